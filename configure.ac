@@ -1,0 +1,51 @@
+AC_PREREQ([2.69])
+AC_INIT([paddock], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install it and try again])])
+PKG_PROG_PKG_CONFIG
+
+dnl PADDOCK_NEED(module, Debian package): collects what is missing, so that one run names it all.
+missing=
+AC_DEFUN([PADDOCK_NEED], [
+	AC_MSG_CHECKING([for $1])
+	PKG_CHECK_EXISTS([$1],
+		[AC_MSG_RESULT([yes]); modules="$modules $1"],
+		[AC_MSG_RESULT([no]); missing="$missing
+  $1 (Debian: $2)"])
+])
+PADDOCK_NEED([ncursesw >= 6.1], [libncurses-dev])
+PADDOCK_NEED([libgit2 >= 1.5], [libgit2-dev])
+PADDOCK_NEED([libevent_core >= 2.1], [libevent-dev])
+PADDOCK_NEED([sqlite3 >= 3.37], [libsqlite3-dev])
+PADDOCK_NEED([libseccomp >= 2.5], [libseccomp-dev])
+PADDOCK_NEED([libzstd >= 1.4], [libzstd-dev])
+PADDOCK_NEED([jansson >= 2.12], [libjansson-dev])
+PADDOCK_NEED([yaml-0.1], [libyaml-dev])
+PADDOCK_NEED([libutf8proc], [libutf8proc-dev])
+PADDOCK_NEED([libxxhash], [libxxhash-dev])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing packages:$missing])])
+PKG_CHECK_MODULES([DEPS], [$modules])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+	[AC_MSG_WARN([the unit tests need cmocka (Debian: libcmocka-dev)])])
+AC_PATH_PROG([BWRAP], [bwrap])
+AS_IF([test -z "$BWRAP"], [AC_MSG_WARN([paddock needs bubblewrap at run time (Debian: bubblewrap)])])
+AC_PATH_PROG([GIT], [git])
+AS_IF([test -z "$GIT"], [AC_MSG_WARN([paddock needs git at run time (Debian: git)])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

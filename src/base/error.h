@@ -1,0 +1,32 @@
+/* A failure: one line for the operator, and the cause, place and time for whoever judges it. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	ERROR_MESSAGE_MAX = 1024
+};
+
+struct error {
+	int code;         /* errno, or 0 when no system call failed */
+	int64_t time_ns;  /* clock_now_ns() when it happened */
+	const char *file; /* static */
+	int line;
+	char message[ERROR_MESSAGE_MAX];
+};
+
+/* These fill ERR and give -1, so that a failing function can return them. */
+
+/* "what was tried, on what: why; what to do" */
+#define error_set(err, ...) (error_fill(err, 0, __FILE__, __LINE__, __VA_ARGS__), -1)
+/* Appends ": " and the text of errno, which it leaves as it was. */
+#define error_sys(err, ...) (error_fill(err, -1, __FILE__, __LINE__, __VA_ARGS__), -1)
+/* The same for an errno value in hand. */
+#define error_code(err, code, ...) (error_fill(err, code, __FILE__, __LINE__, __VA_ARGS__), -1)
+/* Puts context and ": " before the message. Cause, place and time stay. */
+#define error_wrap(err, ...) (error_prefix(err, __VA_ARGS__), -1)
+
+/* Control characters in the message become '?', so it is always safe to print. */
+void error_fill(struct error *err, int code, const char *file, int line, const char *format, ...)
+	__attribute__((format(printf, 5, 6)));
+void error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

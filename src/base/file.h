@@ -1,0 +1,25 @@
+/* Whole files and directory trees. PATH is relative to DIR_FD, which may be AT_FDCWD. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct buffer;
+struct error;
+
+/* Appends the file to OUT. Fails with EFBIG beyond MAX_BYTES. */
+int file_read(struct buffer *out, int dir_fd, const char *path, size_t max_bytes,
+              struct error *err);
+
+/* Readers see the old file or the whole new one, also after a full disk or SIGKILL. */
+int file_replace(int dir_fd, const char *path, const void *bytes, size_t len, mode_t mode,
+                 struct error *err);
+
+/* Makes PATH and its missing parents. */
+int file_make_dirs(int dir_fd, const char *path, mode_t mode, struct error *err);
+
+/*
+ * Removes PATH and all beneath it, however deep and whatever the modes, and never through a
+ * symlink. A missing PATH is success.
+ */
+int file_remove_tree(int dir_fd, const char *path, struct error *err);

@@ -1,0 +1,68 @@
+/* Child processes, always from an argv. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct buffer;
+struct error;
+
+/* This very binary, even after it was replaced on disk. */
+#define PROCESS_SELF "/proc/self/exe"
+
+enum {
+	PROCESS_FDS_MAX = 64
+};
+
+struct process_spec {
+	const char *const *argv;
+	const char *program;    /* NULL: argv[0], looked up in our PATH */
+	const char *const *env; /* NULL: ours */
+	const char *dir;        /* NULL: ours */
+
+	/*
+	 * FDS[i] becomes the child's descriptor i, and it inherits no other. Where one is -1, or
+	 * 0, 1 or 2 is not given, it gets /dev/null.
+	 */
+	const int *fds;
+	size_t fd_count;
+
+	bool own_group;
+	int death_signal; /* sent to the child when we die; 0 for none */
+
+	/* Runs in the child, with its descriptors in place. Gives -1 and sets errno to fail. */
+	int (*before_exec)(void *context);
+	void *context;
+};
+
+/* Returns once the child has executed, with default signal handling, or has failed to. */
+int process_spawn(pid_t *out, const struct process_spec *spec, struct error *err);
+
+/* Reaps PID and gives its wait status, or -1. */
+int process_wait(pid_t pid);
+
+struct process_io {
+	const void *input;
+	size_t input_len;
+	struct buffer *output; /* NULL: dropped */
+	struct buffer *errors; /* NULL: dropped; else the last 64 KiB */
+	/* If set, sees the error output as it comes. */
+	void (*on_errors)(void *context, const char *bytes, size_t len);
+	void *context;
+};
+
+/* Runs SPEC to its end, in place of its fds. Gives the status as a shell would, or -1. */
+int process_run(const struct process_spec *spec, const struct process_io *io, struct error *err);
+
+/* The exit code in a wait STATUS, or 128 plus its signal. */
+int process_exit_code(int status);
+
+/* Puts every signal back to its default and unblocks it, as a forked child needs. */
+void process_reset_signals(void);
+
+/* A pidfd names one process for good, where a pid can be reused. These set errno. */
+int process_open_pidfd(pid_t pid);
+int process_signal_pidfd(int pidfd, int signal);
+/* Whether the process has ended within TIMEOUT_MS; -1 waits for ever. */
+bool process_await_pidfd(int pidfd, int timeout_ms);

@@ -1,0 +1,16 @@
+/* How slow work tells whoever waits for it what it is doing. */
+#pragma once
+
+struct progress {
+	/* TEXT replaces the one before: "copying shop 40%". */
+	void (*step)(void *context, const char *text);
+	/* TEXT is for the operator to keep: "skipped the socket run/app.sock". */
+	void (*notice)(void *context, const char *text);
+	void *context;
+};
+
+/* PROGRESS and either of its callbacks may be NULL. The text is scrubbed. */
+void progress_step(const struct progress *progress, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void progress_notice(const struct progress *progress, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));

@@ -1,0 +1,114 @@
+#include "base/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/file.h"
+
+static int open_locked(int dir_fd, const char *path, int how)
+{
+	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	while (fd >= 0 && flock(fd, how) < 0) {
+		if (errno != EINTR)
+			fd_close(&fd);
+	}
+	return fd;
+}
+
+int scratch_create(struct scratch *out, const char *root, const char *label, struct error *err)
+{
+	if (file_make_dirs(AT_FDCWD, root, 0700, err) < 0)
+		return -1;
+
+	/* Keeps sweeps out between making the directory and locking it. */
+	AUTO_FD int root_fd = open_locked(AT_FDCWD, root, LOCK_SH);
+	AUTO_FREE char *path = xasprintf("%s/%s-XXXXXX", root, label);
+
+	if (root_fd < 0 || !mkdtemp(path))
+		return error_sys(err, "cannot make a temporary directory in %s", root);
+	const int fd = open_locked(AT_FDCWD, path, LOCK_EX);
+
+	if (fd < 0) {
+		const int status = error_sys(err, "cannot lock %s", path);
+
+		rmdir(path);
+		return status;
+	}
+	*out = (struct scratch){ take_ptr(&path), fd };
+	return 0;
+}
+
+void scratch_release(struct scratch *scratch)
+{
+	const int saved = errno;
+	struct error ignored;
+
+	if (!scratch->path)
+		return;
+	file_remove_tree(AT_FDCWD, scratch->path, &ignored);
+	close(scratch->fd);
+	free(scratch->path);
+	*scratch = (struct scratch){ 0 };
+	errno = saved;
+}
+
+int scratch_adopt(const struct scratch *scratch, const char *path, struct error *err)
+{
+	for (unsigned n = 0;; n++) {
+		AUTO_FREE char *name = xasprintf("adopted%u", n);
+
+		if (faccessat(scratch->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			continue;
+		if (renameat(AT_FDCWD, path, scratch->fd, name) < 0 && errno != ENOENT)
+			return error_sys(err, "cannot remove %s", path);
+		return 0;
+	}
+}
+
+/* Whether NAME is debris. If so, *LOCK_FD keeps other sweeps away from it. */
+static bool claim(int *lock_fd, int root_fd, const char *name)
+{
+	AUTO_FD int guard = open_locked(root_fd, ".", LOCK_EX);
+
+	if (guard < 0)
+		return false;
+	*lock_fd = open_locked(root_fd, name, LOCK_EX | LOCK_NB);
+	return *lock_fd >= 0 || errno == ENOTDIR || errno == EACCES;
+}
+
+bool scratch_has_debris(const char *root)
+{
+	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, root);
+
+	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
+		AUTO_FD int lock_fd = -1;
+
+		if (claim(&lock_fd, dirfd(dir), entry->d_name))
+			return true;
+	}
+	return false;
+}
+
+int scratch_sweep(const char *root, struct error *err)
+{
+	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, root);
+	struct error later;
+	int status = 0;
+
+	if (!dir)
+		return errno == ENOENT ? 0 : error_sys(err, "cannot sweep %s", root);
+	for (const struct dirent *entry; (entry = fd_read_dir(dir));) {
+		AUTO_FD int lock_fd = -1;
+
+		if (claim(&lock_fd, dirfd(dir), entry->d_name) &&
+		    file_remove_tree(dirfd(dir), entry->d_name, status ? &later : err) < 0)
+			status = -1;
+	}
+	return status ? error_wrap(err, "cannot sweep %s", root) : 0;
+}

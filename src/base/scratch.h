@@ -1,0 +1,31 @@
+/*
+ * Private temporary directories under one root. The owner holds a lock on its directory, which the
+ * kernel drops however the owner dies; so a sweep can tell debris from work in progress.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+struct error;
+
+/* All zeroes is no directory. */
+struct scratch {
+	char *path;
+	int fd; /* the open, locked directory */
+};
+
+/* Removes at the end of the scope. What cannot be removed is left to the next sweep. */
+#define AUTO_SCRATCH CLEANUP(scratch_release)
+
+/* Makes ROOT/LABEL-XXXXXX with mode 0700. */
+int scratch_create(struct scratch *out, const char *root, const char *label, struct error *err);
+void scratch_release(struct scratch *scratch);
+
+/* Moves PATH, which may be missing, into SCRATCH: it is gone at once, and deleted with SCRATCH. */
+int scratch_adopt(const struct scratch *scratch, const char *path, struct error *err);
+
+bool scratch_has_debris(const char *root);
+/* Removes everything under ROOT that no live process holds. Goes on after an error. */
+int scratch_sweep(const char *root, struct error *err);

@@ -1,0 +1,110 @@
+#include "base/strlist.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+
+void strlist_add_owned(struct strlist *list, char *text)
+{
+	if (!list->items)
+		list->items = xgrow(NULL, 0, sizeof(char *));
+	list->items[list->count++] = text;
+	list->items = xgrow(list->items, list->count, sizeof(char *));
+}
+
+void strlist_add(struct strlist *list, const char *text)
+{
+	strlist_add_owned(list, xstrdup(text));
+}
+
+void strlist_add_all(struct strlist *list, const char *const *items)
+{
+	while (*items)
+		strlist_add(list, *items++);
+}
+
+const char *const *strlist_items(const struct strlist *list)
+{
+	static const char *const none[] = { NULL };
+
+	return list->items ? (const char *const *)list->items : none;
+}
+
+bool strlist_has(const struct strlist *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i], text) == 0)
+			return true;
+	}
+	return false;
+}
+
+char *strlist_join(const struct strlist *list, const char *separator)
+{
+	struct buffer joined = { 0 };
+
+	for (size_t i = 0; i < list->count; i++)
+		buffer_printf(&joined, "%s%s", i ? separator : "", list->items[i]);
+	return buffer_take(&joined);
+}
+
+void strlist_split(struct strlist *list, const char *text, char separator)
+{
+	while (*text) {
+		const char *end = strchrnul(text, separator);
+
+		if (end > text)
+			strlist_add_owned(list, xstrndup(text, (size_t)(end - text)));
+		text = *end ? end + 1 : end;
+	}
+}
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strlist_sort(struct strlist *list)
+{
+	if (list->count > 1)
+		qsort(list->items, list->count, sizeof(char *), compare);
+}
+
+static char **find_env(const struct strlist *list, const char *name)
+{
+	const size_t len = strlen(name);
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (strncmp(list->items[i], name, len) == 0 && list->items[i][len] == '=')
+			return &list->items[i];
+	}
+	return NULL;
+}
+
+const char *strlist_get_env(const struct strlist *list, const char *name)
+{
+	char **slot = find_env(list, name);
+
+	return slot ? *slot + strlen(name) + 1 : NULL;
+}
+
+void strlist_set_env(struct strlist *list, const char *name, const char *value)
+{
+	char **slot = find_env(list, name);
+	char *entry = xasprintf("%s=%s", name, value);
+
+	if (slot) {
+		free(*slot);
+		*slot = entry;
+	} else {
+		strlist_add_owned(list, entry);
+	}
+}
+
+void strlist_free(struct strlist *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct strlist){ 0 };
+}

@@ -1,0 +1,36 @@
+/* A list of owned strings, usable as an argv or an environment. All zeroes is an empty list. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/memory.h"
+
+struct strlist {
+	char **items; /* NULL, or ended by a NULL that count does not include */
+	size_t count;
+};
+
+#define AUTO_STRLIST CLEANUP(strlist_free)
+
+void strlist_add(struct strlist *list, const char *text);
+/* Takes TEXT over. */
+void strlist_add_owned(struct strlist *list, char *text);
+/* Adds each of ITEMS, up to its NULL. */
+void strlist_add_all(struct strlist *list, const char *const *items);
+#define strlist_add_each(list, ...) \
+	strlist_add_all(list, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Ended by NULL, and never NULL itself. */
+const char *const *strlist_items(const struct strlist *list);
+bool strlist_has(const struct strlist *list, const char *text);
+char *strlist_join(const struct strlist *list, const char *separator);
+/* Adds the non-empty pieces of TEXT between SEPARATORs. */
+void strlist_split(struct strlist *list, const char *text, char separator);
+void strlist_sort(struct strlist *list);
+
+/* For a list of NAME=VALUE. Gives NULL when NAME is not there. */
+const char *strlist_get_env(const struct strlist *list, const char *name);
+void strlist_set_env(struct strlist *list, const char *name, const char *value);
+
+void strlist_free(struct strlist *list);

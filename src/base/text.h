@@ -1,0 +1,20 @@
+/* Strings from agents, files and people, made safe to show and easy to compare. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Turns control characters, direction overrides and invalid UTF-8 into '?', in place. */
+char *text_scrub(char *text);
+
+/* The columns that scrubbed TEXT takes on a terminal. */
+size_t text_width(const char *text);
+
+/* The one of CANDIDATES (ended by NULL) that WORD is most likely a slip for, or NULL. */
+const char *text_nearest(const char *word, const char *const *candidates);
+
+/* "s" unless COUNT is 1. */
+const char *text_plural(long long count);

@@ -1,0 +1,101 @@
+#include "core/home.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+
+/* XDG says to ignore a relative path. */
+static char *xdg_dir(const char *variable, const char *under_home)
+{
+	const char *dir = getenv(variable);
+
+	if (dir && dir[0] == '/')
+		return path_join(dir, "paddock");
+	dir = getenv("HOME");
+	if (!dir || dir[0] != '/') {
+		const struct passwd *user = getpwuid(getuid());
+
+		dir = user ? user->pw_dir : NULL;
+	}
+	return dir ? xasprintf("%s/%s/paddock", dir, under_home) : NULL;
+}
+
+static int make_private(const char *dir, struct error *err)
+{
+	struct stat st;
+
+	if (file_make_dirs(AT_FDCWD, dir, 0700, err) < 0)
+		return -1;
+	if (stat(dir, &st) < 0)
+		return error_sys(err, "cannot use the state directory %s", dir);
+	if (!S_ISDIR(st.st_mode))
+		return error_set(err, "cannot keep state in %s: it is not a directory", dir);
+	if (st.st_uid != geteuid() || (st.st_mode & S_ISVTX))
+		return error_set(err,
+		                 "cannot keep state in %s: it is not yours alone; "
+		                 "set PADDOCK_HOME to a directory of your own",
+		                 dir);
+	if ((st.st_mode & 077) && chmod(dir, 0700) < 0)
+		return error_sys(err, "cannot make the state directory %s private", dir);
+	return 0;
+}
+
+int home_open(struct home *out, struct error *err)
+{
+	const char *chosen = getenv("PADDOCK_HOME");
+
+	if (chosen && !*chosen)
+		chosen = NULL;
+	AUTO_FREE char *state =
+		chosen ? xstrdup(chosen) : xdg_dir("XDG_STATE_HOME", ".local/state");
+	AUTO_FREE char *config = chosen ? NULL : xdg_dir("XDG_CONFIG_HOME", ".config");
+
+	*out = (struct home){ 0 };
+	if (!state)
+		return error_set(err, "cannot find a home directory; set HOME or PADDOCK_HOME");
+	if (make_private(state, err) < 0)
+		return -1;
+	out->state = realpath(state, NULL);
+	if (!out->state)
+		return error_sys(err, "cannot use the state directory %s", state);
+	out->config_file = path_join(config ? config : out->state, "config.yaml");
+	out->database = path_join(out->state, "paddock.db");
+	out->agents = path_join(out->state, "agents");
+	out->recordings = path_join(out->state, "recordings");
+	out->scratch = path_join(out->state, "tmp");
+
+	if (file_make_dirs(AT_FDCWD, out->agents, 0700, err) < 0 ||
+	    file_make_dirs(AT_FDCWD, out->recordings, 0700, err) < 0 ||
+	    file_make_dirs(AT_FDCWD, out->scratch, 0700, err) < 0) {
+		home_free(out);
+		return -1;
+	}
+	return 0;
+}
+
+void home_free(struct home *home)
+{
+	free(home->config_file);
+	free(home->state);
+	free(home->database);
+	free(home->agents);
+	free(home->recordings);
+	free(home->scratch);
+	*home = (struct home){ 0 };
+}
+
+char *home_agent_dir(const struct home *home, int64_t agent_id)
+{
+	return xasprintf("%s/%" PRId64, home->agents, agent_id);
+}
+
+char *home_recording(const struct home *home, int64_t run_id)
+{
+	return xasprintf("%s/%" PRId64, home->recordings, run_id);
+}
