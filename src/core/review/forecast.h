@@ -1,0 +1,32 @@
+/* Which unapplied work would conflict, before anyone applies it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/strlist.h"
+
+struct home;
+
+struct forecast_agent {
+	int64_t id;
+	const char *name;
+};
+
+struct forecast {
+	struct strlist paths;  /* that conflict with the operator's tree; safe to show */
+	struct strlist agents; /* names of those whose work conflicts with this one's */
+};
+
+/*
+ * Gives a forecast for each of the COUNT AGENTS, from their latest checkpoints. Blocks, but reads
+ * only the files that they changed, and writes nothing. An agent that cannot be read has none.
+ */
+struct forecast *forecast_conflicts(const struct home *home, const struct forecast_agent *agents,
+                                    size_t count);
+
+/* "conflicts with your tree (a.c and 2 more) and with docs, fix-2", or NULL. */
+char *forecast_describe(const struct forecast *forecast);
+
+/* Accepts NULL. */
+void forecast_free(struct forecast *forecasts, size_t count);
