@@ -1,0 +1,40 @@
+/* The boxes that views are made of. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tui/pen.h"
+
+/* Draws a border just inside AREA, and gives what lies within it. */
+struct rect panel_draw(struct canvas *canvas, struct rect area, bool focused);
+
+/* Pens on the top and bottom borders of that AREA. Put a space on either side of a label. */
+struct pen panel_top(struct canvas *canvas, struct rect area);
+struct pen panel_bottom(struct canvas *canvas, struct rect area);
+
+/* A panel with TITLE on its top border. */
+struct rect panel_titled(struct canvas *canvas, struct rect area, const char *title, bool focused);
+
+/* A blank, titled panel in the middle of AREA. Gives its inside: WIDTH by HEIGHT, if they fit. */
+struct rect panel_dialog(struct canvas *canvas, struct rect area, const char *title, int width,
+                         int height);
+
+/* The views of one agent. */
+enum panel_tab {
+	PANEL_TAB_TERMINAL,
+	PANEL_TAB_DIFF,
+	PANEL_TAB_TIMELINE,
+	PANEL_TAB_NONE,
+};
+
+/* Names them at the right end of TOP, if there is room. Call it before writing the title. */
+void panel_tabs(struct pen *top, enum panel_tab current);
+/* Which of them, on the panel at AREA, is at this cell. */
+enum panel_tab panel_tab_at(struct rect area, int x, int y);
+
+/* Shows on the right border which of TOTAL rows are in sight, unless all are. */
+void panel_scrollbar(struct canvas *canvas, struct rect area, size_t first, size_t total);
+
+/* Centres TEXT in INSIDE: what to say when there is nothing to show. */
+void panel_placeholder(struct canvas *canvas, struct rect inside, const char *text);

@@ -1,0 +1,25 @@
+/*
+ * Questions to the operator. Each is a view over OWNER, which must be the top one. Its callback
+ * runs once the question has closed, and not at all if the operator declined.
+ */
+#pragma once
+
+struct view;
+
+/* Asks for one line of text at the foot of the window. INITIAL may be NULL. */
+void prompt_line(struct view *owner, const char *label, const char *initial,
+                 void (*done)(struct view *owner, const char *text));
+
+/* A dialog that `y` answers with VERB ("discard"); any other key declines. */
+void prompt_confirm(struct view *owner, const char *title, const char *text, const char *verb,
+                    void (*confirmed)(struct view *owner));
+
+struct choice {
+	char key;
+	const char *label;
+	void (*chosen)(struct view *owner);
+};
+
+/* A dialog with several answers. CHOICES is static and ended by { 0 }; any other key declines. */
+void prompt_choose(struct view *owner, const char *title, const char *text,
+                   const struct choice *choices);
