@@ -1,0 +1,87 @@
+/* The operator's config.yaml, and what a repository's .paddock.yaml adds to it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "base/strlist.h"
+
+struct error;
+struct home;
+struct node;
+struct progress;
+
+#define CONFIG_REPOSITORY_FILE ".paddock.yaml"
+
+enum config_theme {
+	CONFIG_THEME_AUTO,
+	CONFIG_THEME_DARK,
+	CONFIG_THEME_LIGHT,
+};
+
+struct config_cache {
+	int64_t max_entries;
+	int64_t max_bytes;
+	int64_t max_age_ms;
+	int64_t max_rss_bytes; /* of the supervisor; 0 for no limit */
+};
+
+struct config_recordings {
+	int64_t max_age_ms;
+	int64_t max_bytes;
+	int64_t max_agent_bytes;
+};
+
+struct config_limits {
+	int64_t processes;    /* 0 for no limit */
+	int64_t memory_bytes; /* 0 for no limit */
+	int64_t stop_grace_ms;
+};
+
+/* One line under "keys:". Only the console knows whether the action and the keys exist. */
+struct config_binding {
+	const char *action;
+	struct strlist keys;     /* empty to unbind */
+	const struct node *node; /* for node_error() */
+};
+
+/* Every field holds its default unless a file set it. All zeroes is safe to free. */
+struct config {
+	struct config_cache cache;
+	struct config_recordings recordings;
+	struct config_limits limits;
+	int64_t checkpoints_max;
+
+	const char *strategy; /* static: "auto", "copy" or "overlay" */
+	struct strlist carry; /* relative paths without "." or ".." or a slash at the end */
+	char *setup;          /* a shell script for the sandbox, or NULL */
+	char *notify;         /* a shell script for the host, or NULL */
+
+	enum config_theme theme;
+	struct config_binding *bindings;
+	size_t binding_count;
+
+	const struct node *profiles; /* a map by name, or NULL */
+	struct node *document;       /* owns the nodes above */
+};
+
+#define AUTO_CONFIG CLEANUP(config_free)
+
+/* A missing file gives the defaults; a bad one is an error, and leaves *OUT all zeroes. */
+int config_load(struct config *out, const struct home *home, struct error *err);
+
+/*
+ * Adds the .paddock.yaml of the directory BOUNDARY, if it has one. What would widen the sandbox
+ * (carry, a higher limit) counts only if the operator trusts this very text; if not, it is left
+ * out and PROGRESS gets a notice.
+ */
+int config_add_repository(struct config *config, const struct home *home, const char *boundary,
+                          const struct progress *progress, struct error *err);
+
+/* Trusts the present text of BOUNDARY's file, and adds a line to WIDENED for each thing it widens.
+ */
+int config_trust(struct strlist *widened, const struct home *home, const char *boundary,
+                 struct error *err);
+
+void config_free(struct config *config);

@@ -1,0 +1,31 @@
+/*
+ * The supervisor's side of resources and the boundary cache: it does every write to their tables,
+ * keeps the cache within its limits, and sheds it under memory pressure.
+ */
+#pragma once
+
+struct db;
+struct error;
+struct event_base;
+struct fields;
+struct home;
+struct keeper;
+struct strlist;
+
+/* Hears of a failure that no client is waiting for, once until the cache works again. */
+typedef void keeper_report_fn(void *context, const struct error *err);
+
+/* Sweeps the cache now, and on a timer. Never fails: the cache is only a cache. Borrows all. */
+struct keeper *keeper_new(struct event_base *base, struct db *db, const struct home *home,
+                          keeper_report_fn *report, void *context);
+/* Accepts NULL. Call it before closing the database. */
+void keeper_free(struct keeper *keeper);
+
+/* Carries out one MSG_RESOURCE. Answer the client with ERR or an empty success. */
+int keeper_handle(struct keeper *keeper, const struct fields *request, struct error *err);
+
+/*
+ * Clears the entries under a plan's BOUNDARIES (host paths). Call it when the plan starts and
+ * when it completes, however it ends, a crash included; and outside any transaction.
+ */
+void keeper_clear_plan(struct keeper *keeper, const struct strlist *boundaries);

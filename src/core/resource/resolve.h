@@ -1,0 +1,49 @@
+/* From what an operator asked to give an agent, to as few workspaces as are right. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/memory.h"
+#include "base/strlist.h"
+
+struct error;
+struct home;
+struct progress;
+struct workspace_source;
+
+struct resolve_request {
+	const struct strlist *with; /* paths, URLs and registered names; NULL or empty for DIR */
+	const char *ref;            /* these two may be NULL, and need exactly one URL */
+	const char *subpath;
+	const char *dir; /* absolute: the client's current directory */
+};
+
+/* All zeroes is safe to free. */
+struct resolution {
+	struct workspace_source *sources; /* at least one, in the order in which they were named */
+	size_t count;
+	char *start_dir; /* in the sandbox */
+
+	/* The host paths among the sources, for keeper_clear_plan(). */
+	struct strlist boundaries;
+	/* The boundary whose .paddock.yaml applies, for config_add_repository(); or NULL. */
+	char *config_dir;
+
+	/*
+	 * NAME=VALUE: credentials that were typed into URLs. Add them to the environment that the
+	 * worker starts with. They are never stored, logged or passed into the sandbox.
+	 */
+	struct strlist env;
+};
+
+#define AUTO_RESOLUTION CLEANUP(resolution_free)
+
+/*
+ * Quick: it fetches and copies nothing. PROGRESS gets a notice where the agent is given more than
+ * was named. It refuses /, HOME and whatever holds HOME or paddock's state. It uses a connection
+ * of its own to the database, which must exist, and to the supervisor; so never call it there.
+ */
+int resolve(struct resolution *out, const struct home *home, const struct resolve_request *request,
+            const struct progress *progress, struct error *err);
+
+void resolution_free(struct resolution *resolution);
