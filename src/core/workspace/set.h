@@ -1,0 +1,134 @@
+/*
+ * An agent's workspaces and their checkpoints, as git trees in paddock's stores.
+ *
+ * Trees hold files byte for byte as they are on disk: no filter or line-ending conversion ever
+ * runs. They hold no submodule entries: the files of a nested repository are in the outer tree,
+ * and its base is that subtree. The tree of a single file has that file's name as its one entry.
+ */
+#pragma once
+
+#include <git2.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "base/strlist.h"
+#include "core/workspace/workspace.h"
+
+struct store;
+
+/* A boundary in a workspace: the workspace's own, or one nested in it. */
+struct workspace_root {
+	char *path; /* in the workspace; "" for its top */
+	bool is_repository;
+	git_oid head;   /* the commit that the agent started from; zero if none */
+	char *history;  /* names the objects that the agent sees; NULL unless a repository */
+	char *excludes; /* the operator's ignore rules from outside the tree */
+};
+
+struct workspace_trees {
+	git_oid files;   /* what the workspace holds */
+	git_oid base;    /* what its diff is against */
+	git_oid applied; /* the base, and what of the agent's work the operator has taken */
+};
+
+struct workspace {
+	struct workspace_source source;
+	char *host_dir; /* where the top of its trees is on the host; NULL for a remote */
+	char *target;   /* the same in the sandbox */
+	struct workspace_root *roots; /* each after those that hold it; the first is the top */
+	size_t root_count;
+
+	struct workspace_trees trees; /* now: files is that of the latest checkpoint */
+
+	/*
+	 * What the latest scan could not put in a tree, such as a FIFO or a huge file. Each is a
+	 * path and its reason ("a socket"); the tree has what was there before. They are unapplied
+	 * work.
+	 */
+	struct strlist omitted_paths;
+	struct strlist omitted_reasons;
+
+	/* The rest is for this directory's modules only. */
+	char *dir;
+	char *store_key;
+	char *layer;      /* NULL unless an overlay */
+	bool file_mount;  /* a single file that is mounted by itself */
+	git_oid *lineage; /* the trees that it was merged from, oldest first */
+	size_t lineage_count;
+	struct store *store;
+};
+
+struct checkpoint {
+	int64_t number;  /* never reused; 0 is the base; thinning leaves gaps */
+	int64_t time_ms; /* since 1970 */
+	char *reason;
+	struct change_count step;      /* since the checkpoint before it in the list */
+	struct change_count total;     /* since its base */
+	struct workspace_trees *trees; /* one for each workspace, as they were then */
+};
+
+struct workspace_set {
+	const struct home *home;
+	int64_t agent_id;
+	struct workspace *workspaces;
+	size_t count;
+	struct checkpoint *checkpoints; /* oldest first; at least one */
+	size_t checkpoint_count;
+
+	/* The rest is for this directory's modules only. */
+	char *dir;
+	struct strlist carry;
+	int64_t checkpoints_max;
+	int lock_fd;
+};
+
+#define AUTO_WORKSPACE_SET CLEANUP(workspace_set_close_at)
+
+enum workspace_access {
+	WORKSPACE_READ, /* a view as of this moment, which holds nobody up */
+	WORKSPACE_WRITE /* waits for other writers, checkpoints included, and keeps them out */
+};
+
+/* Fails with ENOENT if the agent has no workspaces. HOME must outlive *OUT. */
+int workspace_set_open(struct workspace_set **out, const struct home *home, int64_t agent_id,
+                       enum workspace_access access, struct error *err);
+/* Accepts NULL. */
+void workspace_set_close(struct workspace_set *set);
+void workspace_set_close_at(struct workspace_set **set);
+
+/* NUMBER may be CHECKPOINT_LATEST. NULL if there is none, or it was thinned out. */
+const struct checkpoint *workspace_set_find(const struct workspace_set *set, int64_t number);
+void workspace_set_summarize(struct workspace_summary *out, const struct workspace_set *set);
+
+/*
+ * The bare repository, without configuration, that has every tree of WORKSPACE and the history of
+ * its roots. Agents on one boundary share it. It lives as long as the set, and what is written to
+ * it lasts at least that long; beyond that, only what the set's trees reach.
+ */
+int workspace_repository(git_repository **out, const struct workspace_set *set,
+                         struct workspace *workspace, struct error *err);
+
+/*
+ * Stores the operator's files as they are now, and gives their tree. Ignored files are left out,
+ * but for those at a path in one of the workspace's trees. Fails for a remote.
+ */
+int workspace_snapshot(git_oid *out, const struct workspace_set *set, struct workspace *workspace,
+                       struct error *err);
+
+/* The rest need WORKSPACE_WRITE. */
+
+/* Stores changes that the caller made to trees.applied. */
+int workspace_set_save(struct workspace_set *set, struct error *err);
+
+/* Gives 1 if it took a checkpoint, and 0 if nothing had changed. */
+int workspace_set_checkpoint(struct workspace_set *set, const char *reason, struct error *err);
+
+/*
+ * Turns each workspace's files from trees.files into TREES[i].files, takes over the base and
+ * applied of TREES[i], and records that as a checkpoint. Take a checkpoint first. It writes through
+ * no symlink, and the agent may be running: if a file that it would replace is not as the latest
+ * checkpoint has it, it fails before it changes anything.
+ */
+int workspace_set_restore(struct workspace_set *set, const struct workspace_trees *trees,
+                          const char *reason, struct error *err);

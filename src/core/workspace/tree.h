@@ -1,0 +1,51 @@
+/* Comparing git trees, in time that depends on what differs and not on their size. */
+#pragma once
+
+#include <git2.h>
+
+#include "base/memory.h"
+
+struct change_count;
+struct error;
+
+#define AUTO_TREE CLEANUP(tree_free_at)
+#define AUTO_BLOB CLEANUP(tree_free_blob_at)
+
+void tree_free_at(git_tree **tree);
+void tree_free_blob_at(git_blob **blob);
+
+/* libgit2's message for its last failure. Never NULL. */
+const char *tree_failure(void);
+
+/* A NULL or zero ID gives a NULL tree. */
+int tree_load(git_tree **out, git_repository *repo, const git_oid *id, struct error *err);
+int tree_load_blob(git_blob **out, git_repository *repo, const git_oid *id, struct error *err);
+
+struct tree_file {
+	git_filemode_t mode; /* 0 where there is no file */
+	git_oid id;
+};
+
+struct tree_change {
+	char *path;
+	struct tree_file before;
+	struct tree_file after;
+};
+
+/* All zeroes is an empty list. */
+struct tree_changes {
+	struct tree_change *items;
+	size_t count;
+};
+
+#define AUTO_TREE_CHANGES CLEANUP(tree_changes_free)
+
+/* Lists the files and symlinks that differ, in git's order. */
+int tree_compare(struct tree_changes *out, git_repository *repo, const git_oid *before,
+                 const git_oid *after, struct error *err);
+void tree_changes_free(struct tree_changes *changes);
+
+/* Adds to COUNT. A file that only moved counts once, and a binary or very large one has no lines.
+ */
+int tree_count(struct change_count *count, git_repository *repo, const git_oid *before,
+               const git_oid *after, struct error *err);

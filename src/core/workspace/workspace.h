@@ -1,0 +1,109 @@
+/*
+ * The life of an agent's workspaces, from creation to removal. Every call blocks, may come from any
+ * process, and may be killed at any moment. set.h has what is in them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "core/workspace/source.h"
+
+struct error;
+struct home;
+struct mounts;
+struct progress;
+struct strlist;
+
+enum {
+	CHECKPOINT_LATEST = -1
+};
+
+struct workspace_parent {
+	int64_t agent_id;
+	const char *name;   /* for messages */
+	int64_t checkpoint; /* a number, or CHECKPOINT_LATEST */
+};
+
+struct workspace_request {
+	int64_t agent_id;
+	/* One that lies inside another becomes a part of that one's workspace. */
+	const struct workspace_source *sources;
+	size_t source_count;
+
+	const char *strategy;        /* "copy", "overlay", or "auto" or NULL */
+	const struct strlist *carry; /* patterns, as in .gitignore; may be NULL */
+	const struct strlist *shown; /* other paths that the sandbox shows (--ro); may be NULL */
+	int64_t checkpoints_max;     /* 0 for the default */
+
+	/*
+	 * A source that a parent has too starts from that parent's checkpoint and keeps its base.
+	 * Several parents' changes are merged, and a conflict is an error that names the paths.
+	 */
+	const struct workspace_parent *parents;
+	size_t parent_count;
+};
+
+/* Makes all of an agent's workspaces, or none. */
+int workspace_create(const struct home *home, const struct workspace_request *request,
+                     const struct progress *progress, struct error *err);
+
+bool workspace_exists(const struct home *home, int64_t agent_id);
+
+/* Adds what a sandbox needs to show them. Quick. */
+int workspace_mounts(struct mounts *mounts, const struct home *home, int64_t agent_id,
+                     struct error *err);
+
+/*
+ * Whoever mounts them holds a claim, from before the sandbox starts until it is gone: an overlay
+ * must be mounted only once, and can then be written only through that mount. Gives a descriptor.
+ * Does not wait; fails with EBUSY while another claim is held or the files are being restored.
+ */
+int workspace_claim(const struct home *home, int64_t agent_id, struct error *err);
+/* Names the host pid of a process in the sandbox, once the mounts are in place. */
+void workspace_claim_mounted(int claim_fd, pid_t pid);
+/* Does nothing if *CLAIM_FD is -1, and sets it to that. */
+void workspace_release(int *claim_fd);
+
+struct change_count {
+	int64_t files;
+	int64_t added; /* lines */
+	int64_t removed;
+};
+
+struct workspace_summary {
+	int64_t checkpoint;          /* the number of the latest */
+	struct change_count changes; /* from the base to that checkpoint */
+	bool unapplied;
+	bool is_new; /* workspace_checkpoint() has just made it */
+};
+
+/* As of the latest checkpoint. Quick: it reads one small file. */
+int workspace_summarize(struct workspace_summary *out, const struct home *home, int64_t agent_id,
+                        struct error *err);
+
+/* Takes a checkpoint, unless nothing changed. REASON is a word or two for the timeline. */
+int workspace_checkpoint(struct workspace_summary *out, const struct home *home, int64_t agent_id,
+                         const char *reason, struct error *err);
+
+/* Deletes them, if there are any, and whatever no other agent shares. */
+int workspace_remove(const struct home *home, int64_t agent_id, struct error *err);
+
+/*
+ * Moves what a killed creation or removal left into home->scratch, as debris. Quick: call it before
+ * looking for debris there.
+ */
+void workspace_sweep(const struct home *home);
+
+struct workspace_garbage {
+	int64_t bytes;
+	int64_t layers;  /* shared bases of overlays */
+	int64_t objects; /* of thinned checkpoints and discarded agents */
+	int64_t busy;    /* stores that were passed over because they are in use this moment */
+};
+
+/* Reclaims what no agent needs, or with DRY_RUN only counts it. */
+int workspace_gc(struct workspace_garbage *out, const struct home *home, bool dry_run,
+                 struct error *err);
