@@ -1,0 +1,33 @@
+/* Caps on all the programs in one sandbox together. */
+#pragma once
+
+#include <stdint.h>
+
+/* Zero is no cap. */
+struct limits {
+	int64_t memory_bytes; /* files in HOME and /tmp count */
+	int64_t processes;    /* threads count */
+};
+
+/* How a cap is kept, best first. */
+enum limits_method {
+	LIMITS_CGROUP_V2,
+	LIMITS_CGROUP_V1,
+	LIMITS_RLIMIT,   /* the kernel holds the cap, and a count after activity notices it */
+	LIMITS_SAMPLING, /* a timer notices it */
+};
+
+struct limits_methods {
+	enum limits_method memory;
+	enum limits_method processes;
+};
+
+/* What a sandbox started by this process would use. */
+struct limits_methods limits_probe(void);
+
+/*
+ * Removes the cgroups of sandboxes whose owner was killed, never those of a live one. Call it at
+ * start, after a worker was killed, and last in a quit. It waits, for 200 ms at most, only if such
+ * a cgroup still holds dying processes.
+ */
+void limits_sweep(void);

@@ -1,0 +1,145 @@
+/*
+ * A sandbox and the programs in it, on a libevent loop.
+ *
+ * HOME, PATH and a few harmless variables are taken from this process's environment. Callbacks come
+ * only from the loop, and any may be NULL. They may call anything here, but of them only on_gone
+ * may call sandbox_free().
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "core/sandbox/limits.h"
+#include "core/sandbox/mount.h"
+
+struct buffer;
+struct error;
+struct event_base;
+struct sandbox;
+
+enum {
+	SANDBOX_PROGRAMS_MAX = 64 /* running at once */
+};
+
+/* A file written before any program runs, with its parents, unless it is there already. */
+struct sandbox_seed {
+	const char *path; /* relative to HOME */
+	const void *bytes;
+	size_t len;
+	bool executable;
+};
+
+/* Read only during the call. Lists end with NULL; any pointer but state_dir may be NULL. */
+struct sandbox_spec {
+	const char *state_dir; /* home->state: hidden, but for what MOUNTS take from it */
+	const struct mount_list *mounts;
+	const char *const *read_only; /* absolute host paths, shown at the same place: --ro */
+	const char *const *programs;  /* names or paths that must run wherever they are installed */
+	const struct sandbox_seed *seeds;
+	size_t seed_count;
+	bool host_network; /* else it has only a loopback of its own */
+	struct limits limits;
+};
+
+struct sandbox_events {
+	/* It is built and empty. SIGKILL to PID, a host pid, ends it and all in it. */
+	void (*on_ready)(void *context, pid_t pid);
+
+	/*
+	 * A cap struck: "exceeded the memory limit of 512 MiB". Comes at most once, and before the
+	 * on_exit of a program that it killed. The owner is to call sandbox_kill().
+	 */
+	void (*on_limit)(void *context, const char *reason);
+
+	/*
+	 * The last callback, always: every process is gone. Programs still running get no on_exit.
+	 * WHY has the time at which the end was first seen. Its code is ESRCH if the sandbox was
+	 * killed, by sandbox_kill() or by anyone else. With any other code, 0 included, it could
+	 * not be built (on_ready never came, and the message names the remedy) or it broke.
+	 */
+	void (*on_gone)(void *context, const struct error *why);
+
+	void *context;
+};
+
+/* Read only during the call. */
+struct sandbox_program {
+	const char *const *argv; /* argv[0] is looked up in the sandbox's PATH */
+	const char *const *env;  /* NAME=VALUE, over the harmless ones; may be NULL */
+	const char *dir;         /* NULL: HOME */
+
+	/* NULL for a new controlling terminal; else its 0, 1 and 2, where -1 is /dev/null. */
+	const int *fds;
+	int cols;
+	int rows;
+};
+
+struct sandbox_program_events {
+	/*
+	 * Comes first, if it has a terminal. MASTER_FD does not block and is the callee's to close.
+	 * Resize it with TIOCSWINSZ. It reads all that was written, also after the sandbox is gone,
+	 * and then fails with EIO.
+	 */
+	void (*on_terminal)(void *context, int master_fd);
+
+	/* Then either this, with ENOENT for a missing program... */
+	void (*on_failed)(void *context, const struct error *why);
+
+	/* ...or these two. What the program left in the background runs on. */
+	void (*on_started)(void *context);
+	void (*on_exit)(void *context, int wait_status, int64_t time_ns);
+
+	void *context;
+};
+
+/* Starts building a sandbox, as a child in our process group that dies with us. */
+int sandbox_start(struct sandbox **out, struct event_base *base, const struct sandbox_spec *spec,
+                  const struct sandbox_events *events, struct error *err);
+
+/* After on_ready: starts PROGRAM in a session of its own. Gives its id, above 0, or -1. */
+int sandbox_spawn(struct sandbox *sandbox, const struct sandbox_program *program,
+                  const struct sandbox_program_events *events, struct error *err);
+
+/*
+ * Signals the foreground group of a program's terminal, or without one its own group. SIGKILL and
+ * SIGHUP go to both. A program that has ended is no error.
+ */
+int sandbox_signal(struct sandbox *sandbox, int program_id, int signal, struct error *err);
+
+/* After on_ready: gives an unconnected, non-blocking stream socket on the sandbox's network. */
+int sandbox_socket(struct sandbox *sandbox, int family, struct error *err);
+/* Gives such a socket listening on 127.0.0.1:*PORT in there. A *PORT of 0 is chosen and set. */
+int sandbox_listen(struct sandbox *sandbox, uint16_t *port, struct error *err);
+
+/* Call it on output: where no cgroup tells of a cap, this prompts a look. Cheap. */
+void sandbox_note_activity(struct sandbox *sandbox);
+
+/* SIGKILLs everything in it, ready or not; on_gone follows. Harmless to repeat. */
+void sandbox_kill(struct sandbox *sandbox);
+
+/* Kills it and waits if it is not yet gone, with no more callbacks. Accepts NULL. */
+void sandbox_free(struct sandbox *sandbox);
+
+/* Where HOME is in a sandbox of SPEC: the operator's own path, unless a mount takes that. */
+char *sandbox_home(const struct sandbox_spec *spec);
+
+/*
+ * Refuses an absolute PATH that --ro cannot show: a missing one, or one in STATE_DIR or in one of
+ * WORKSPACES (their paths in the sandbox, ended by NULL). sandbox_start() checks the same.
+ */
+int sandbox_check_read_only(const char *path, const char *const *workspaces, const char *state_dir,
+                            struct error *err);
+
+/*
+ * Runs PROGRAM, which must have fds, in a sandbox of its own and blocks until all is gone. Gives
+ * its status as a shell would, or -1.
+ */
+int sandbox_run(const struct sandbox_spec *spec, const struct sandbox_program *program,
+                struct error *err);
+
+/* The same, with no input, and with up to 1 MiB of its output and errors added to OUTPUT. */
+int sandbox_capture(struct buffer *output, const struct sandbox_spec *spec,
+                    const struct sandbox_program *program, struct error *err);
