@@ -20,6 +20,8 @@ struct strlist;
 enum {
 	NODE_FILE_BYTES_MAX = 1 << 20,
 	NODE_DEPTH_MAX = 32,
+	NODE_KEYS_MAX = 1000, /* in one map */
+	NODE_ANCHORS_MAX = 1000,
 	/* These two count what aliases stand for. */
 	NODE_COUNT_MAX = 50000,
 	NODE_TEXT_BYTES_MAX = 8 << 20,
@@ -55,7 +57,8 @@ int node_parse(struct node **out, const char *file, const void *bytes, size_t le
 void node_free(struct node **root);
 
 /* Fills ERR with "FILE:LINE: cache.max_age: " and the text, and gives -1. */
-#define node_error(err, node, ...) (error_set(err, __VA_ARGS__), node_blame(err, node), -1)
+#define node_error(err, node, ...) \
+	(error_fill(err, 0, __FILE__, __LINE__, __VA_ARGS__), node_blame(err, node), -1)
 void node_blame(struct error *err, const struct node *node);
 
 /* The value of KEY, or NULL. MAP may be NULL, or no map. */

@@ -1,0 +1,385 @@
+#include "core/config/config.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "core/config/node.h"
+#include "core/config/trust.h"
+#include "core/home.h"
+
+#define MIB (INT64_C(1) << 20)
+#define HOUR_MS INT64_C(3600000)
+
+static const struct config defaults = {
+	.cache = { .max_entries = 10000,
+	           .max_bytes = 16 * MIB,
+	           .max_age_ms = 24 * HOUR_MS,
+	           .max_rss_bytes = 256 * MIB },
+	.recordings = { .max_age_ms = 30 * 24 * HOUR_MS,
+	                .max_bytes = 5120 * MIB,
+	                .max_agent_bytes = 1024 * MIB },
+	.limits = { .processes = 4096, .stop_grace_ms = 3000 },
+	.checkpoints_max = 100,
+	.strategy = "auto",
+};
+
+static const char *const top_keys[] = { "cache",    "recordings", "limits",   "checkpoints",
+	                                "strategy", "carry",      "setup",    "notify",
+	                                "theme",    "keys",       "profiles", NULL };
+static const char *const repository_keys[] = { "limits", "strategy", "carry", "setup", NULL };
+
+enum {
+	SECTION_KEYS_MAX = 4
+};
+
+struct number {
+	const char *key;
+	int (*read)(int64_t *out, const struct node *node, struct error *err);
+	int64_t *value;
+	int64_t min;
+};
+
+static int read_section(const struct node *section, const struct number numbers[SECTION_KEYS_MAX],
+                        struct error *err)
+{
+	const char *keys[SECTION_KEYS_MAX + 1] = { 0 };
+
+	for (size_t i = 0; i < SECTION_KEYS_MAX; i++)
+		keys[i] = numbers[i].key;
+	if (node_check_map(section, keys, err) < 0)
+		return -1;
+	for (size_t i = 0; keys[i]; i++) {
+		const struct node *node = node_get(section, keys[i]);
+
+		if (numbers[i].read(numbers[i].value, node, err) < 0)
+			return -1;
+		if (node && *numbers[i].value < numbers[i].min)
+			return node_error(err, node, "must be more than %d",
+			                  (int)numbers[i].min - 1);
+	}
+	return 0;
+}
+
+static int read_limits(struct config_limits *limits, const struct node *root, struct error *err)
+{
+	const struct number numbers[SECTION_KEYS_MAX] = {
+		{ "processes", node_count, &limits->processes },
+		{ "memory", node_size, &limits->memory_bytes },
+		{ "stop_grace", node_duration, &limits->stop_grace_ms },
+	};
+
+	return read_section(node_get(root, "limits"), numbers, err);
+}
+
+static int read_retention(struct config *config, const struct node *root, struct error *err)
+{
+	const struct number cache[SECTION_KEYS_MAX] = {
+		{ "max_entries", node_count, &config->cache.max_entries },
+		{ "max_bytes", node_size, &config->cache.max_bytes },
+		{ "max_age", node_duration, &config->cache.max_age_ms },
+		{ "max_rss", node_size, &config->cache.max_rss_bytes },
+	};
+	/* People write 0 for "no limit", which here would delete every recording. */
+	const struct number recordings[SECTION_KEYS_MAX] = {
+		{ "max_age", node_duration, &config->recordings.max_age_ms, 1 },
+		{ "max_bytes", node_size, &config->recordings.max_bytes, 1 },
+		{ "max_agent_bytes", node_size, &config->recordings.max_agent_bytes, 1 },
+	};
+	const struct number checkpoints[SECTION_KEYS_MAX] = {
+		{ "max", node_count, &config->checkpoints_max, 2 },
+	};
+
+	if (read_section(node_get(root, "cache"), cache, err) < 0 ||
+	    read_section(node_get(root, "recordings"), recordings, err) < 0)
+		return -1;
+	return read_section(node_get(root, "checkpoints"), checkpoints, err);
+}
+
+static int add_carried(struct strlist *out, const char *path, const struct node *node,
+                       struct error *err)
+{
+	AUTO_STRLIST struct strlist words = { 0 };
+	AUTO_STRLIST struct strlist kept = { 0 };
+
+	strlist_split(&words, path, '/');
+	for (size_t i = 0; i < words.count; i++) {
+		if (strcmp(words.items[i], ".") != 0)
+			strlist_add(&kept, words.items[i]);
+	}
+	if (path[0] == '/' || text_starts_with(path, "~/") || kept.count == 0 ||
+	    strlist_has(&kept, "..") || strlist_has(&kept, ".git"))
+		return node_error(err, node,
+		                  "cannot carry \"%.200s\"; name a path inside the work tree, "
+		                  "such as node_modules",
+		                  path);
+
+	AUTO_FREE char *clean = strlist_join(&kept, "/");
+
+	if (!strlist_has(out, clean))
+		strlist_add(out, clean);
+	return 0;
+}
+
+static int read_carry(struct strlist *out, const struct node *node, struct error *err)
+{
+	AUTO_STRLIST struct strlist paths = { 0 };
+
+	if (node_texts(&paths, node, err) < 0)
+		return -1;
+	if (paths.count > CONFIG_CARRY_MAX)
+		return node_error(err, node, "more than %d paths; carry their directory instead",
+		                  CONFIG_CARRY_MAX);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (add_carried(out, paths.items[i], node->count ? node->items[i] : node, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A list runs as one script, which stops at the first command that fails. */
+static int read_script(char **out, const struct node *node, struct error *err)
+{
+	AUTO_STRLIST struct strlist lines = { 0 };
+
+	if (!node || node->kind != NODE_LIST)
+		return node_text(out, node, err);
+	if (node_texts(&lines, node, err) < 0)
+		return -1;
+
+	AUTO_BUFFER struct buffer script = { 0 };
+
+	for (size_t i = 0; i < lines.count; i++)
+		buffer_printf(&script, "%s{ %s\n}", i ? " &&\n" : "", lines.items[i]);
+	xstrset(out, script.data);
+	return 0;
+}
+
+/* What either file may set. */
+static int read_shared(struct config *config, const struct node *root, struct error *err)
+{
+	static const char *const strategies[] = { "auto", "copy", "overlay", NULL };
+	int strategy = -1;
+
+	if (read_limits(&config->limits, root, err) < 0 ||
+	    node_choice(&strategy, node_get(root, "strategy"), strategies, err) < 0 ||
+	    read_carry(&config->carry, node_get(root, "carry"), err) < 0 ||
+	    read_script(&config->setup, node_get(root, "setup"), err) < 0)
+		return -1;
+	if (strategy >= 0)
+		config->strategy = strategies[strategy];
+	return 0;
+}
+
+static int read_console(struct config *config, const struct node *root, struct error *err)
+{
+	static const char *const themes[] = { "auto", "dark", "light", NULL };
+	const struct node *keys = node_get(root, "keys");
+	int theme = CONFIG_THEME_AUTO;
+
+	if (node_choice(&theme, node_get(root, "theme"), themes, err) < 0 ||
+	    read_script(&config->notify, node_get(root, "notify"), err) < 0 ||
+	    node_check_map(keys, NULL, err) < 0)
+		return -1;
+	config->theme = (enum config_theme)theme;
+	for (size_t i = 0; keys && i < keys->count; i++) {
+		const struct node *node = keys->items[i];
+
+		/* "help: #" and "help: ~" look like bindings, but YAML reads nothing there. */
+		if (node->kind == NODE_EMPTY)
+			return node_error(
+				err, node,
+				"has no key; put a symbol in quotes, or write [] to unbind");
+		config->bindings = xgrow(config->bindings, i, sizeof(*config->bindings));
+		config->bindings[i] = (struct config_binding){ .action = node->key, .node = node };
+		config->binding_count++;
+		if (node_texts(&config->bindings[i].keys, node, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Gives 0 if there is no such file. A dangling symlink is a file that cannot be read. */
+static int load_file(struct node **root, struct buffer *text, const char *path, struct error *err)
+{
+	struct stat st;
+
+	if (lstat(path, &st) < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	if (node_read_file(text, path, err) < 0 ||
+	    node_parse(root, path, text->data, text->len, err) < 0)
+		return -1;
+	return node_check_map(*root, top_keys, err) < 0 ? -1 : 1;
+}
+
+static int read_config(struct config *config, const char *path, struct error *err)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (load_file(&config->document, &text, path, err) < 0)
+		return -1;
+
+	const struct node *root = config->document;
+	const struct node *profiles = node_get(root, "profiles");
+
+	if (read_retention(config, root, err) < 0 || read_shared(config, root, err) < 0 ||
+	    read_console(config, root, err) < 0 || node_check_map(profiles, NULL, err) < 0)
+		return -1;
+	config->profiles = profiles;
+	return 0;
+}
+
+int config_load(struct config *out, const struct home *home, struct error *err)
+{
+	*out = defaults;
+	if (read_config(out, home->config_file, err) == 0)
+		return 0;
+	config_free(out);
+	return -1;
+}
+
+/* A repository's file, read but not yet in force. */
+struct proposal {
+	char *path;
+	struct buffer text;
+	struct config config;
+	struct strlist widened;
+};
+
+static void proposal_free(struct proposal *proposal)
+{
+	free(proposal->path);
+	buffer_free(&proposal->text);
+	config_free(&proposal->config);
+	strlist_free(&proposal->widened);
+}
+
+static bool raises(int64_t limit, int64_t before)
+{
+	return before != 0 && (limit == 0 || limit > before);
+}
+
+static void list_widened(struct proposal *proposal, const struct config *base)
+{
+	const struct config *wanted = &proposal->config;
+
+	for (size_t i = 0; i < wanted->carry.count; i++) {
+		if (!strlist_has(&base->carry, wanted->carry.items[i]))
+			strlist_add_owned(
+				&proposal->widened,
+				text_scrub(xasprintf("carry %s", wanted->carry.items[i])));
+	}
+	if (raises(wanted->limits.processes, base->limits.processes))
+		strlist_add(&proposal->widened, "raise limits.processes");
+	if (raises(wanted->limits.memory_bytes, base->limits.memory_bytes))
+		strlist_add(&proposal->widened, "raise limits.memory");
+	if (wanted->limits.stop_grace_ms > base->limits.stop_grace_ms)
+		strlist_add(&proposal->widened, "raise limits.stop_grace");
+}
+
+/* Gives 0 if BOUNDARY has no file. */
+static int proposal_read(struct proposal *out, const struct config *base, const char *boundary,
+                         struct error *err)
+{
+	out->path = path_join(boundary, CONFIG_REPOSITORY_FILE);
+	out->config = (struct config){ .limits = base->limits, .strategy = base->strategy };
+
+	const int found = load_file(&out->config.document, &out->text, out->path, err);
+
+	if (found <= 0)
+		return found;
+
+	const struct node *root = out->config.document;
+	AUTO_STRLIST struct strlist allowed = { 0 };
+
+	strlist_add_all(&allowed, repository_keys);
+	for (size_t i = 0; i < root->count; i++) {
+		if (!strlist_has(&allowed, root->items[i]->key))
+			return node_error(err, root->items[i],
+			                  "a repository cannot set this; move it to config.yaml");
+	}
+	if (read_shared(&out->config, root, err) < 0)
+		return -1;
+	list_widened(out, base);
+	return 1;
+}
+
+static int64_t tighter(int64_t limit, int64_t before)
+{
+	return raises(limit, before) ? before : limit;
+}
+
+static void narrow(struct config *wanted, const struct config *base)
+{
+	struct config_limits *limits = &wanted->limits;
+
+	strlist_free(&wanted->carry);
+	limits->processes = tighter(limits->processes, base->limits.processes);
+	limits->memory_bytes = tighter(limits->memory_bytes, base->limits.memory_bytes);
+	limits->stop_grace_ms = MIN(limits->stop_grace_ms, base->limits.stop_grace_ms);
+}
+
+int config_add_repository(struct config *config, const struct home *home, const char *boundary,
+                          const struct progress *progress, struct error *err)
+{
+	CLEANUP(proposal_free) struct proposal proposal = { 0 };
+	struct config *wanted = &proposal.config;
+	const int found = proposal_read(&proposal, config, boundary, err);
+
+	if (found <= 0)
+		return found;
+	if (proposal.widened.count > 0 && !trust_check(home, proposal.path, &proposal.text)) {
+		AUTO_FREE char *asked = strlist_join(&proposal.widened, ", ");
+
+		progress_notice(progress,
+		                "%s is not trusted, so paddock will not %.300s; "
+		                "read the file, then run `paddock trust` there",
+		                proposal.path, asked);
+		narrow(wanted, config);
+	}
+	config->limits = wanted->limits;
+	config->strategy = wanted->strategy;
+	if (node_get(wanted->document, "setup"))
+		xstrset(&config->setup, wanted->setup);
+	for (size_t i = 0; i < wanted->carry.count; i++) {
+		if (!strlist_has(&config->carry, wanted->carry.items[i]))
+			strlist_add(&config->carry, wanted->carry.items[i]);
+	}
+	return 0;
+}
+
+int config_trust(struct strlist *widened, const struct home *home, const char *boundary,
+                 struct error *err)
+{
+	CLEANUP(proposal_free) struct proposal proposal = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+
+	if (config_load(&config, home, err) < 0)
+		return -1;
+
+	const int found = proposal_read(&proposal, &config, boundary, err);
+
+	if (found == 0)
+		return error_set(err, "nothing to trust: there is no %s", proposal.path);
+	if (found < 0 || trust_grant(home, proposal.path, &proposal.text, err) < 0)
+		return -1;
+	strlist_add_all(widened, strlist_items(&proposal.widened));
+	return 0;
+}
+
+void config_free(struct config *config)
+{
+	for (size_t i = 0; i < config->binding_count; i++)
+		strlist_free(&config->bindings[i].keys);
+	free(config->bindings);
+	strlist_free(&config->carry);
+	free(config->setup);
+	free(config->notify);
+	node_free(&config->document);
+	*config = (struct config){ 0 };
+}
