@@ -1,0 +1,159 @@
+#include "cli/command.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+bool args_has(const struct args *args, const char *option)
+{
+	return args_get(args, option) != NULL;
+}
+
+const char *args_get(const struct args *args, const char *option)
+{
+	return fields_get(&args->options, option, NULL);
+}
+
+int args_get_int(int64_t *out, const struct args *args, const char *option, int64_t min,
+                 int64_t max, struct error *err)
+{
+	const char *text = args_get(args, option);
+
+	if (text && (!units_parse_int(out, text) || *out < min || *out > max))
+		return command_misuse(
+			err, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
+			option, min, max, text);
+	return 0;
+}
+
+int args_get_duration(int64_t *out_ms, const struct args *args, const char *option,
+                      struct error *err)
+{
+	const char *text = args_get(args, option);
+
+	if (text && !units_parse_duration(out_ms, text))
+		return command_misuse(err, "--%s takes a duration such as 30s, 10m or 2h, not '%s'",
+		                      option, text);
+	return 0;
+}
+
+int args_get_size(int64_t *out_bytes, const struct args *args, const char *option,
+                  struct error *err)
+{
+	const char *text = args_get(args, option);
+
+	if (text && !units_parse_size(out_bytes, text))
+		return command_misuse(err, "--%s takes a size such as 512M or 4G, not '%s'", option,
+		                      text);
+	return 0;
+}
+
+int args_get_choice(int *out, const struct args *args, const char *option,
+                    const char *const *choices, struct error *err)
+{
+	const char *text = args_get(args, option);
+	AUTO_STRLIST struct strlist list = { 0 };
+
+	if (!text)
+		return 0;
+	for (int i = 0; choices[i]; i++) {
+		if (strcmp(text, choices[i]) == 0) {
+			*out = i;
+			return 0;
+		}
+	}
+	strlist_add_all(&list, choices);
+	AUTO_FREE char *joined = strlist_join(&list, ", ");
+
+	return command_misuse(err, "--%s takes one of %s; not '%s'", option, joined, text);
+}
+
+static const struct option_spec *find_option(const struct command *command, const char *word,
+                                             struct error *err)
+{
+	static const struct option_spec help = { "help", NULL, NULL };
+	AUTO_FREE char *flag = xstrndup(word, strcspn(word, "="));
+	const char *name = flag + strspn(flag, "-");
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	if (strcmp(flag, "-h") == 0 || strcmp(flag, "--help") == 0)
+		return &help;
+	for (const struct option_spec *option = command->options; option && option->name;
+	     option++) {
+		if (name == flag + 2 && strcmp(name, option->name) == 0)
+			return option;
+		strlist_add(&names, option->name);
+	}
+	strlist_add(&names, help.name);
+
+	const char *nearest = text_nearest(name, strlist_items(&names));
+
+	if (nearest)
+		(void)error_set(err, "unknown option %s; did you mean --%s?", flag, nearest);
+	else
+		(void)error_set(err, "unknown option %s; words after -- are never options", flag);
+	return NULL;
+}
+
+/* Gives the number of words that it used. */
+static int parse_option(struct args *args, const struct command *command, const char *const *argv,
+                        struct error *err)
+{
+	const struct option_spec *option = find_option(command, argv[0], err);
+	const char *attached = strchr(argv[0], '=');
+
+	if (!option)
+		return -EXIT_USAGE;
+	if (!option->value) {
+		if (attached)
+			return command_misuse(err, "--%s takes no value", option->name);
+		fields_add(&args->options, option->name, "1");
+		return 1;
+	}
+	if (!attached && (!argv[1] || strcmp(argv[1], "--") == 0))
+		return command_misuse(err, "--%s needs a value: %s", option->name, option->value);
+	if (args_has(args, option->name) && !text_ends_with(option->value, "..."))
+		return command_misuse(err, "--%s can be given only once", option->name);
+	fields_add(&args->options, option->name, attached ? attached + 1 : argv[1]);
+	return attached ? 1 : 2;
+}
+
+int args_parse(struct args *out, const struct command *command, const char *const *argv,
+               struct error *err)
+{
+	out->dashes_at = -1;
+	while (*argv) {
+		int used = 1;
+
+		if (out->dashes_at >= 0 || (*argv)[0] != '-' || !(*argv)[1])
+			strlist_add(&out->operands, *argv);
+		else if (strcmp(*argv, "--") == 0)
+			out->dashes_at = (int)out->operands.count;
+		else
+			used = parse_option(out, command, argv, err);
+		if (used < 0)
+			return used;
+		argv += used;
+	}
+
+	const int count = (int)out->operands.count;
+
+	if (args_has(out, "help"))
+		return 0;
+	if (count < command->min_operands)
+		return command_misuse(err, "%s needs %s", command->name, command->operands);
+	if (command->max_operands != OPERANDS_ANY && count > command->max_operands)
+		return command_misuse(err, "%s takes %s, so '%s' is one word too many",
+		                      command->name,
+		                      command->operands ? command->operands : "no operands",
+		                      out->operands.items[command->max_operands]);
+	return 0;
+}
+
+void args_free(struct args *args)
+{
+	fields_free(&args->options);
+	strlist_free(&args->operands);
+}

@@ -1,0 +1,65 @@
+/* One command: the table entry from which its parsing, help and completion all come. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+
+enum {
+	EXIT_USAGE = 2,
+	EXIT_CANNOT_RUN = 125,
+	OPERANDS_ANY = -1
+};
+
+struct option_spec {
+	const char *name;  /* without the dashes */
+	const char *value; /* "SIZE"; NULL for a flag. It may be repeated if this ends in "..." */
+	const char *help;
+};
+
+struct args {
+	struct fields options; /* name and value; "1" for a flag */
+	struct strlist operands;
+	int dashes_at; /* how many operands came before "--"; -1 without one */
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* "NAME [PATH...]", where NAME is an agent's; NULL for none */
+	const char *summary;  /* one line, lower case, no full stop */
+	const char *details;  /* more help, wrapped at 80 columns; may be NULL */
+	const struct option_spec *options; /* ended by { 0 }; may be NULL */
+	int min_operands;
+	int max_operands;
+
+	/* Gives the exit status; or -1 or command_misuse(), and the caller prints ERR. */
+	int (*run)(const struct args *args, struct error *err);
+
+	/* Ended by NULL. With these, run() is for when none is named, and may be NULL. */
+	const struct command *const *subcommands;
+};
+
+/* What run() returns when the command line itself is wrong. */
+#define command_misuse(err, ...) ((void)error_set(err, __VA_ARGS__), -EXIT_USAGE)
+
+bool args_has(const struct args *args, const char *option);
+/* NULL if it was not given. For a repeated one, use fields_get_list() on args->options. */
+const char *args_get(const struct args *args, const char *option);
+
+/* These leave *OUT alone if the option was not given, and give 0 or command_misuse(). */
+int args_get_int(int64_t *out, const struct args *args, const char *option, int64_t min,
+                 int64_t max, struct error *err);
+int args_get_duration(int64_t *out_ms, const struct args *args, const char *option,
+                      struct error *err);
+int args_get_size(int64_t *out_bytes, const struct args *args, const char *option,
+                  struct error *err);
+/* The index in CHOICES, which is ended by NULL. */
+int args_get_choice(int *out, const struct args *args, const char *option,
+                    const char *const *choices, struct error *err);
+
+/* Parses ARGV, which starts after the command's name. Release *OUT, zeroed at first, either way. */
+int args_parse(struct args *out, const struct command *command, const char *const *argv,
+               struct error *err);
+void args_free(struct args *args);

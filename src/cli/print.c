@@ -1,0 +1,180 @@
+#include "cli/print.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+/* Of the step on the terminal's last line, if there is one. */
+static size_t step_width;
+
+/* 0 unless FD is a terminal. */
+static size_t columns_of(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+/* TEXT is scrubbed. */
+static void cut_to_width(char *text, size_t width)
+{
+	for (size_t used = 0; *text;) {
+		int32_t c;
+		const utf8proc_ssize_t len = utf8proc_iterate((const uint8_t *)text, -1, &c);
+
+		used += (size_t)utf8proc_charwidth(c);
+		if (used > width)
+			*text = '\0';
+		else
+			text += len;
+	}
+}
+
+void print_progress_done(void)
+{
+	if (step_width > 0)
+		fprintf(stderr, "\r%*s\r", (int)step_width, "");
+	step_width = 0;
+}
+
+__attribute__((format(printf, 4, 0))) static void write_scrubbed(FILE *stream, const char *before,
+                                                                 const char *after,
+                                                                 const char *format, va_list args)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	print_progress_done();
+	if (stream == stderr)
+		fflush(stdout);
+	fprintf(stream, "%s%s%s", before, text_scrub(xcheck(text)), after);
+}
+
+void print_line(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	write_scrubbed(stdout, "", "\n", format, args);
+	va_end(args);
+}
+
+void print_note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	write_scrubbed(stderr, "paddock: ", "\n", format, args);
+	va_end(args);
+}
+
+static void show_step(UNUSED void *context, const char *text)
+{
+	const size_t columns = columns_of(STDERR_FILENO);
+	AUTO_FREE char *line = text_scrub(xstrdup(text));
+
+	if (columns == 0)
+		return;
+	cut_to_width(line, columns - 1);
+	print_progress_done();
+	fputs(line, stderr);
+	step_width = text_width(line);
+}
+
+static void show_notice(UNUSED void *context, const char *text)
+{
+	print_note("%s", text);
+}
+
+const struct progress print_progress = { show_step, show_notice, NULL };
+
+bool print_wants_colour(void)
+{
+	const char *refused = getenv("NO_COLOR");
+	const char *term = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && !(refused && *refused) && term && strcmp(term, "dumb") != 0;
+}
+
+bool print_is_interactive(void)
+{
+	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+bool print_confirm(const char *format, ...)
+{
+	char answer[64];
+	va_list args;
+
+	va_start(args, format);
+	write_scrubbed(stderr, "", " [y/N] ", format, args);
+	va_end(args);
+	return fgets(answer, sizeof(answer), stdin) &&
+	       (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0);
+}
+
+json_t *print_json_text(const char *text)
+{
+	AUTO_BUFFER struct buffer valid = { 0 };
+
+	if (!text)
+		return json_null();
+	for (const char *end = strchr(text, '\0'); text < end;) {
+		int32_t c;
+		const utf8proc_ssize_t len =
+			utf8proc_iterate((const uint8_t *)text, end - text, &c);
+
+		if (len > 0)
+			buffer_add(&valid, text, (size_t)len);
+		else
+			buffer_add_text(&valid, "\xef\xbf\xbd");
+		text += MAX(len, 1);
+	}
+	return xcheck(json_string(buffer_text(&valid)));
+}
+
+void print_json(json_t *value, bool compact)
+{
+	/* ASCII, because a terminal may take the C1 range for controls. */
+	const size_t flags = JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) |
+	                     (compact ? JSON_COMPACT : JSON_INDENT(2));
+
+	print_progress_done();
+	json_dumpf(xcheck(value), stdout, flags);
+	putchar('\n');
+	json_decref(value);
+}
+
+void print_table(const struct strlist *cells, size_t columns)
+{
+	AUTO_FREE size_t *widths = xcalloc(columns, sizeof(*widths));
+	const size_t screen = columns_of(STDOUT_FILENO);
+
+	for (size_t i = 0; i < cells->count; i++)
+		widths[i % columns] = MAX(widths[i % columns], text_width(cells->items[i]));
+	for (size_t row = 0; row + columns <= cells->count; row += columns) {
+		AUTO_BUFFER struct buffer line = { 0 };
+		size_t before_last = 0;
+
+		for (size_t i = 0; i < columns; i++) {
+			const char *cell = cells->items[row + i];
+
+			before_last = text_width(buffer_text(&line));
+			buffer_printf(&line, "%s%*s", cell, (int)(widths[i] - text_width(cell) + 2),
+			              "");
+		}
+		while (line.len > 0 && line.data[line.len - 1] == ' ')
+			buffer_truncate(&line, line.len - 1);
+		if (screen > before_last)
+			cut_to_width(text_scrub(line.data), screen);
+		print_line("%s", line.data);
+	}
+}

@@ -1,0 +1,34 @@
+/* What commands write: text that is safe on a terminal, tables, JSON, progress and questions. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/progress.h"
+#include "base/strlist.h"
+
+/* One scrubbed line on stdout. */
+void print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* One scrubbed line on stderr, after "paddock: ". */
+void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Notices go to stderr. So do steps, each over the last, if stderr is a terminal. */
+extern const struct progress print_progress;
+/* Wipes the last step. The other functions here do so themselves. */
+void print_progress_done(void);
+
+/* Whether stdout is a terminal that wants colour. */
+bool print_wants_colour(void);
+/* Whether stdin and stdout are both terminals, so that there is an operator to show and ask. */
+bool print_is_interactive(void);
+/* Asks on stderr, and is true only for y or yes. */
+bool print_confirm(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A JSON string, with U+FFFD for invalid UTF-8; JSON's null for NULL. */
+json_t *print_json_text(const char *text);
+/* Writes VALUE, on one line if COMPACT, and releases it. */
+void print_json(json_t *value, bool compact);
+
+/* Prints CELLS, row after row, in COLUMNS aligned columns. On a terminal the last is cut to fit. */
+void print_table(const struct strlist *cells, size_t columns);

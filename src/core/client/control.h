@@ -1,0 +1,37 @@
+/* What a command can have done to one agent. These are blocking calls, as client_call() is. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct agent_info;
+struct client;
+struct error;
+struct progress;
+struct term;
+
+/* Copies the agent called NAME into *OUT, which is zeroed or valid. Suggests the nearest name. */
+int control_find(struct agent_info *out, struct client *client, const char *name,
+                 struct error *err);
+
+/* Returns when it has ended, which it may have already. */
+int control_stop(struct client *client, int64_t agent, bool force, struct error *err);
+
+/* Pastes TEXT into its terminal and presses Enter. */
+int control_send(struct client *client, int64_t agent, const char *text, struct error *err);
+
+/* Its screen and scrollback now, or as it ended. Free *OUT. */
+int control_screen(struct term **out, struct client *client, const struct agent_info *agent,
+                   struct error *err);
+
+/*
+ * Checkpoints it and tells the supervisor what it has changed and whether any of that is unapplied.
+ * Call it after whatever alters either. *AGENT is brought up to date.
+ */
+int control_refresh(struct client *client, struct agent_info *agent, struct error *err);
+
+/* Does that for every ended agent whose last checkpoint a quit or a crash put off. */
+void control_settle(struct client *client, const struct progress *progress);
+
+/* Stops it if it runs, and deletes its workspaces. Its recordings stay. */
+int control_discard(struct client *client, const struct agent_info *agent, struct error *err);

@@ -1,0 +1,42 @@
+/* Slow work in a forked child, so that an event loop never waits for it and can always cancel it.
+ */
+#pragma once
+
+#include "base/progress.h"
+
+struct error;
+struct event_base;
+struct fields;
+struct job;
+
+struct job_spec {
+	/*
+	 * Runs in the child, on a copy of our memory, with none of our descriptors: it must not
+	 * touch our loop, connections or database. RESULT may hold plain bytes instead of pairs.
+	 */
+	int (*run)(void *context, struct fields *result, const struct progress *progress,
+	           struct error *err);
+
+	/*
+	 * The rest run on our loop. ERR is NULL on success, and has ESRCH if the child was killed.
+	 * The job is already freed when done() is called.
+	 */
+	void (*done)(void *context, const struct fields *result, const struct error *err);
+	void (*step)(void *context, const char *text);   /* may be NULL; must not cancel the job */
+	void (*notice)(void *context, const char *text); /* likewise */
+	void *context;
+};
+
+int job_start(struct job **out, struct event_base *base, const struct job_spec *spec,
+              struct error *err);
+
+/*
+ * Runs `paddock ARGS...` in place of SPEC's run(). The result has {output, errors}: what it wrote
+ * to stdout and stderr. It fails, with what it wrote to stderr, unless it exits 0. Cancelling the
+ * job leaves the command to finish.
+ */
+int job_start_command(struct job **out, struct event_base *base, const char *const *args,
+                      const struct job_spec *spec, struct error *err);
+
+/* Kills the child, and frees the job without calling done(). Accepts NULL. */
+void job_cancel(struct job *job);

@@ -1,0 +1,114 @@
+/*
+ * What clients, the supervisor and workers say to each other. A frame is four little-endian 32-bit
+ * words (payload length, type, agent, peer) and a payload: struct fields, with the keys named in
+ * braces below, or plain bytes.
+ *
+ * The header and the messages up to MSG_BYE are the same in every version, so that any client can
+ * learn the supervisor's version and quit it.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/fields.h"
+
+struct error;
+
+enum {
+	PROTOCOL_VERSION = 1,
+	MESSAGE_HEADER_BYTES = 16,
+	MESSAGE_PAYLOAD_MAX = 16 << 20,
+};
+
+enum message_type {
+	MSG_HELLO = 1, /* request {version}: the reply has {version, release, pid} */
+	MSG_REPLY = 2, /* a request succeeded; a client has one request open at a time */
+	MSG_ERROR = 3, /* a request failed: see message_add_error() */
+	MSG_QUIT = 4,  /* answered by MSG_BYE */
+	MSG_BYE = 5,   /* to every client, when a quit is over: {text} for stdout, {error}... */
+
+	/* Requests to the supervisor. */
+	MSG_LIST =
+		16,   /* {follow, console}: MSG_AGENT for each, then the reply; with follow, more */
+	MSG_START,    /* see core/client/launch.h; the reply has {id}... */
+	MSG_RESUME,   /* agent, {environ..., grant..., owned} */
+	MSG_STOP,     /* agent, {force}: the reply comes when it has ended */
+	MSG_DISCARD,  /* agent, which has ended: its files are then debris */
+	MSG_CHANGES,  /* agent, {files, added, removed, unapplied, run_id} */
+	MSG_RESOURCE, /* for core/resource/keeper.h */
+	MSG_VISIT,    /* agent, {environ..., grant...}: the reply comes when a shell can open */
+
+	/* To the supervisor, unanswered. */
+	MSG_SEEN = 32, /* agent: a console has shown it */
+	MSG_LOG,       /* {level, event, message}, about the agent if one is named */
+
+	/* From the supervisor, to clients that follow. */
+	MSG_AGENT = 48, /* agent, struct agent_info: new or changed */
+	MSG_GONE,       /* agent: discarded */
+	MSG_NOTICE,     /* agent or 0, {level, message}: for the operator to read */
+	MSG_SESSION,    /* {id, started_ms}: there is a session now */
+
+	/*
+	 * From a client to an agent's worker. The supervisor sets peer and relays them unread. With
+	 * no worker, requests get MSG_ERROR and the others are dropped: send MSG_WATCH again when
+	 * worker_pid changes, and read an ended agent's screen from its recording.
+	 */
+	MSG_WATCH = 64, /* a whole MSG_FRAME now, then one per change, each after MSG_FRAME_ACK */
+	MSG_UNWATCH,
+	MSG_FRAME_ACK,
+	MSG_RESIZE,       /* {cols, rows}: the last one wins, and lasts until its sender detaches */
+	MSG_INPUT,        /* bytes for the agent's terminal */
+	MSG_SEND,         /* request {text}: pastes it and presses Enter */
+	MSG_SNAPSHOT,     /* request: the reply is the saved struct term, with its scrollback */
+	MSG_FOLLOW,       /* one MSG_RECORDED once the recording has grown since the last */
+	MSG_SHELL_OPEN,   /* request {cols, rows}, after MSG_VISIT; one shell for each client */
+	MSG_SHELL_INPUT,  /* bytes */
+	MSG_SHELL_RESIZE, /* {cols, rows} */
+	MSG_SHELL_ACK,    /* after each MSG_SHELL_OUTPUT */
+	MSG_ANSWER,       /* {question, answer}: "once", "always" or "deny" */
+	MSG_FORWARD,      /* request {port}: the reply has the host's {port} */
+	MSG_PEER_GONE,    /* from the supervisor itself */
+
+	/* From a worker to the client in peer, relayed unread. MSG_REPLY and MSG_ERROR go so too.
+	 */
+	MSG_FRAME = 96, /* a frame of struct term */
+	MSG_RECORDED,
+	MSG_SHELL_OUTPUT, /* bytes */
+	MSG_SHELL_EXIT,   /* {exit_code}; the supervisor sends it too if the worker ends */
+
+	/* From the supervisor to a worker. */
+	MSG_ORDERS = 112, /* first of all: see core/agent/orders.h */
+	MSG_RELEASE,      /* the supervisor holds the sandbox's pidfd: the agent may start */
+	MSG_INTERRUPT,    /* ask the agent to end */
+	MSG_VERDICT,      /* {state, reason}: how the recording is to end */
+	MSG_AUDIENCE,     /* {consoles}: how many are attached */
+
+	/* From a worker to the supervisor. MSG_CHANGES, MSG_LOG and MSG_NOTICE go so too. */
+	MSG_SANDBOX = 128, /* {pid} */
+	MSG_STATUS,        /* any of {state, reason, rule, question, warning, check, tokens, ...} */
+	MSG_LIMIT,         /* {reason}: stop this agent */
+	MSG_FAULT,         /* {operation, fatal} and an error, for the gate to judge */
+	MSG_EXITED,        /* {status, time_ns, reason}: the command's wait status */
+	MSG_SEALED,        /* the last word: all output is read and the recording is closed */
+};
+
+struct message {
+	enum message_type type;
+	int64_t agent; /* an agent's id, or 0 */
+	uint32_t peer; /* a client's number, between the supervisor and workers */
+	struct fields body;
+};
+
+void message_encode_header(uint8_t out[MESSAGE_HEADER_BYTES], const struct message *message);
+
+/*
+ * Reads the first frame of BYTES into *OUT, whose body it replaces. Gives the frame's length, 0 if
+ * it is not all there yet, or -1 if it is longer than any may be.
+ */
+ssize_t message_decode(struct message *out, const void *bytes, size_t len, struct error *err);
+
+/* An error crosses whole: {message, errno, time_ns, file, line}. *OUT borrows from FIELDS. */
+void message_add_error(struct fields *out, const struct error *err);
+void message_get_error(struct error *out, const struct fields *fields);

@@ -1,0 +1,108 @@
+/* What is known of an agent: its row in the catalog, and what only the supervisor knows. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+struct fields;
+
+enum agent_state {
+	AGENT_QUEUED,
+	AGENT_STARTING,
+	AGENT_WORKING,
+	AGENT_WAITING,
+	AGENT_IDLE,
+	/* The end states. */
+	AGENT_DONE,
+	AGENT_FAILED,
+	AGENT_STOPPED,
+	AGENT_INTERRUPTED,
+	AGENT_CRASHED,
+};
+
+enum check_result {
+	CHECK_NONE,
+	CHECK_RUNNING,
+	CHECK_PASSED,
+	CHECK_FAILED
+};
+
+/* In the order of their enums, and ended by NULL. */
+extern const char *const agent_state_names[];
+extern const char *const check_result_names[];
+
+bool agent_state_parse(enum agent_state *out, const char *name);
+enum check_result check_result_parse(const char *name);
+bool agent_state_is_end(enum agent_state state);
+/* Whether its command is running: working, waiting or idle. */
+bool agent_state_is_live(enum agent_state state);
+
+/* Strings are owned, may be NULL unless said otherwise, and are not safe to print as they are. */
+struct agent_info {
+	int64_t id;
+	int64_t plan_id;
+	char *name;     /* never NULL; letters, digits, '.', '_' and '-' */
+	char *profile;  /* NULL for a plain command */
+	char *command;  /* never NULL; the command line or the prompt, for display */
+	char *boundary; /* never NULL; the first workspace's path or URL */
+	char *needs;    /* names of the tasks that it waits for, separated by spaces */
+	bool open_network;
+
+	/* One run: the latest, unless the catalog was asked for runs. */
+	int64_t run_id;
+	int64_t session_id;
+	int64_t started_ms;
+	int64_t ended_ms; /* 0 until then */
+	enum agent_state state;
+	char *reason;      /* why it ended so, what it waits for, or the step that it is at */
+	int64_t exit_code; /* 128+N after signal N; -1 when the command gave none */
+	int64_t signal;
+
+	/* The changes as of its last checkpoint. */
+	int64_t files, added, removed;
+	bool unapplied;
+	bool stale; /* it has run since, so there may be more */
+
+	bool unseen; /* it ended, and no console has shown it since */
+	enum check_result check;
+	char *conversation;     /* the id by which its profile resumes it */
+	int64_t tokens;         /* -1 unless the agent reports them */
+	int64_t cost_micro_usd; /* likewise */
+
+	/* Only while it runs, and only from the supervisor. */
+	int64_t pid; /* the host pid whose SIGKILL ends the sandbox */
+	int64_t worker_pid;
+	char *rule;     /* what decided between working, waiting and idle */
+	char *question; /* HOST:PORT that it asks to reach; see MSG_ANSWER */
+	char *warning;  /* trouble that has not ended it: a full disk, hosts denied unasked */
+};
+
+#define AGENT_INFO_INIT                                             \
+	{                                                           \
+		.exit_code = -1, .tokens = -1, .cost_micro_usd = -1 \
+	}
+#define AUTO_AGENT_INFO CLEANUP(agent_info_free)
+
+void agent_info_encode(struct fields *out, const struct agent_info *info);
+/* These two replace *INFO or *TO, which must be zeroed or valid. */
+void agent_info_decode(struct agent_info *info, const struct fields *fields);
+void agent_info_copy(struct agent_info *to, const struct agent_info *from);
+void agent_info_free(struct agent_info *info);
+
+/* All zeroes is an empty list. */
+struct agent_list {
+	struct agent_info *items;
+	size_t count;
+};
+
+#define AUTO_AGENT_LIST CLEANUP(agent_list_free)
+
+/* Gives a zeroed item at the end. Pointers to the others do not survive this. */
+struct agent_info *agent_list_add(struct agent_list *list);
+/* NULL if there is none. */
+struct agent_info *agent_list_find(const struct agent_list *list, int64_t id);
+void agent_list_remove(struct agent_list *list, int64_t id);
+void agent_list_free(struct agent_list *list);

@@ -1,0 +1,238 @@
+#include "store/catalog.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+#include "store/db.h"
+
+const char *const session_ending_names[] = { "live", "finished", "quit", "crash" };
+
+struct sessions {
+	struct session_info *items;
+	size_t count;
+};
+
+static void read_session(void *context, const struct db_row *row)
+{
+	struct sessions *sessions = context;
+	const char *ending = db_row_text(row, 3);
+
+	sessions->items = xgrow(sessions->items, sessions->count, sizeof(*sessions->items));
+	struct session_info *session = &sessions->items[sessions->count++];
+
+	session->id = db_row_int(row, 0, 0);
+	session->started_ms = db_row_int(row, 1, 0);
+	session->ended_ms = db_row_int(row, 2, 0);
+	for (size_t i = 0; ending && i < COUNT_OF(session_ending_names); i++) {
+		if (strcmp(ending, session_ending_names[i]) == 0)
+			session->ending = (enum session_ending)i;
+	}
+}
+
+int catalog_list_sessions(struct session_info **out, size_t *count, struct db *db,
+                          struct error *err)
+{
+	struct sessions sessions = { 0 };
+
+	if (db_each(db, "SELECT id, started_ms, ended_ms, ending FROM sessions ORDER BY id", NULL,
+	            read_session, &sessions, err) < 0) {
+		free(sessions.items);
+		return -1;
+	}
+	*out = sessions.items;
+	*count = sessions.count;
+	return 0;
+}
+
+#define SELECT_RUNS                                                                             \
+	"SELECT a.id, plan_id, name, profile, command, boundary, files, added, removed,"        \
+	" unapplied AND discarded_ms IS NULL, stale AND discarded_ms IS NULL, unseen, "         \
+	"check_result,"                                                                         \
+	" conversation, tokens, cost_micro_usd, r.id, session_id, started_ms, ended_ms, state," \
+	" reason, exit_code, signal FROM agents a JOIN runs r ON r.agent_id = a.id "
+
+static void read_run(void *context, const struct db_row *row)
+{
+	struct agent_info *info = agent_list_add(context);
+	int column = 0;
+
+	info->id = db_row_int(row, column++, 0);
+	info->plan_id = db_row_int(row, column++, 0);
+	info->name = xstrdup(db_row_text(row, column++));
+	info->profile = xstrdup(db_row_text(row, column++));
+	info->command = xstrdup(db_row_text(row, column++));
+	info->boundary = xstrdup(db_row_text(row, column++));
+	info->files = db_row_int(row, column++, 0);
+	info->added = db_row_int(row, column++, 0);
+	info->removed = db_row_int(row, column++, 0);
+	info->unapplied = db_row_int(row, column++, 0);
+	info->stale = db_row_int(row, column++, 0);
+	info->unseen = db_row_int(row, column++, 0);
+	info->check = check_result_parse(db_row_text(row, column++));
+	info->conversation = xstrdup(db_row_text(row, column++));
+	info->tokens = db_row_int(row, column++, -1);
+	info->cost_micro_usd = db_row_int(row, column++, -1);
+	info->run_id = db_row_int(row, column++, 0);
+	info->session_id = db_row_int(row, column++, 0);
+	info->started_ms = db_row_int(row, column++, 0);
+	info->ended_ms = db_row_int(row, column++, 0);
+	agent_state_parse(&info->state, db_row_text(row, column++));
+	info->reason = xstrdup(db_row_text(row, column++));
+	info->exit_code = db_row_int(row, column++, -1);
+	info->signal = db_row_int(row, column, 0);
+}
+
+int catalog_list_agents(struct agent_list *out, struct db *db, struct error *err)
+{
+	static const char sql[] = SELECT_RUNS "WHERE discarded_ms IS NULL AND r.id = (SELECT "
+					      "max(id) FROM runs WHERE agent_id = a.id)"
+					      " ORDER BY a.id";
+
+	return db_each(db, sql, NULL, read_run, out, err) < 0 ? -1 : 0;
+}
+
+int catalog_list_runs(struct agent_list *out, struct db *db, int64_t session_id, int64_t agent_id,
+                      struct error *err)
+{
+	static const char sql[] =
+		SELECT_RUNS "WHERE ?1 IN (0, session_id) AND ?2 IN (0, a.id) ORDER BY r.id";
+	const int count =
+		db_each(db, sql, DB_ARGS(db_int(session_id), db_int(agent_id)), read_run, out, err);
+
+	return count < 0 ? -1 : 0;
+}
+
+int catalog_find_agent(int64_t *out, struct db *db, const char *name, struct error *err)
+{
+	*out = 0;
+	return db_get_int(out, db, "SELECT max(id) FROM agents WHERE name = ?",
+	                  DB_ARGS(db_text(name)), err);
+}
+
+static void read_spec(void *context, const struct db_row *row)
+{
+	struct fields *spec = context;
+
+	db_row_blob(&spec->bytes, row, 0);
+}
+
+int catalog_read_spec(struct fields *out, struct db *db, int64_t agent_id, struct error *err)
+{
+	const int count = db_each(db, "SELECT spec FROM agents WHERE id = ?",
+	                          DB_ARGS(db_int(agent_id)), read_spec, out, err);
+
+	if (count == 0)
+		return error_set(err, "the store has no agent number %" PRId64, agent_id);
+	return count < 0 ? -1 : 0;
+}
+
+static int insert(int64_t *out, struct db *db, const char *sql, const struct db_value *args,
+                  struct error *err)
+{
+	if (db_run(db, sql, args, err) < 0)
+		return -1;
+	*out = db_last_id(db);
+	return 0;
+}
+
+static int update(struct db *db, const char *sql, const struct db_value *args, struct error *err)
+{
+	return db_run(db, sql, args, err) < 0 ? -1 : 0;
+}
+
+int catalog_begin_session(int64_t *out, struct db *db, int64_t now_ms, struct error *err)
+{
+	return insert(out, db, "INSERT INTO sessions (started_ms) VALUES (?)",
+	              DB_ARGS(db_int(now_ms)), err);
+}
+
+int catalog_end_session(struct db *db, int64_t id, enum session_ending ending, int64_t now_ms,
+                        struct error *err)
+{
+	if (update(db,
+	           "UPDATE plans SET completed_ms = ? WHERE session_id = ? AND completed_ms IS "
+	           "NULL",
+	           DB_ARGS(db_int(now_ms), db_int(id)), err) < 0)
+		return -1;
+	return update(db, "UPDATE sessions SET ended_ms = ?, ending = ? WHERE id = ?",
+	              DB_ARGS(db_int(now_ms), db_text(session_ending_names[ending]), db_int(id)),
+	              err);
+}
+
+int catalog_begin_plan(int64_t *out, struct db *db, int64_t session_id, int64_t now_ms,
+                       struct error *err)
+{
+	return insert(out, db, "INSERT INTO plans (session_id, started_ms) VALUES (?, ?)",
+	              DB_ARGS(db_int(session_id), db_int(now_ms)), err);
+}
+
+int catalog_complete_plan(struct db *db, int64_t id, int64_t now_ms, struct error *err)
+{
+	return update(db, "UPDATE plans SET completed_ms = ? WHERE id = ?",
+	              DB_ARGS(db_int(now_ms), db_int(id)), err);
+}
+
+int catalog_add_agent(struct db *db, struct agent_info *info, const struct fields *spec,
+                      struct error *err)
+{
+	return insert(
+		&info->id, db,
+		"INSERT INTO agents (plan_id, name, spec, profile, command, boundary, created_ms)"
+		" VALUES (?, ?, ?, ?, ?, ?, ?)",
+		DB_ARGS(db_int(info->plan_id), db_text(info->name),
+	                db_blob(spec->bytes.data, spec->bytes.len), db_text(info->profile),
+	                db_text(info->command), db_text(info->boundary), db_int(info->started_ms)),
+		err);
+}
+
+int catalog_add_run(struct db *db, struct agent_info *info, struct error *err)
+{
+	return insert(
+		&info->run_id, db,
+		"INSERT INTO runs (agent_id, session_id, started_ms, state) VALUES (?, ?, ?, ?)",
+		DB_ARGS(db_int(info->id), db_int(info->session_id), db_int(info->started_ms),
+	                db_text(agent_state_names[info->state])),
+		err);
+}
+
+static int save_changes(struct db *db, const struct agent_info *info, struct error *err)
+{
+	return update(
+		db,
+		"UPDATE agents SET files = ?, added = ?, removed = ?, unapplied = ?, stale = ?,"
+		" unseen = ?, check_result = ?, conversation = ?, tokens = ?, cost_micro_usd = ?"
+		" WHERE id = ?",
+		DB_ARGS(db_int(info->files), db_int(info->added), db_int(info->removed),
+	                db_int(info->unapplied), db_int(info->stale), db_int(info->unseen),
+	                db_text(check_result_names[info->check]), db_text(info->conversation),
+	                db_int_unless(info->tokens, -1), db_int_unless(info->cost_micro_usd, -1),
+	                db_int(info->id)),
+		err);
+}
+
+static int save_run(struct db *db, const struct agent_info *info, struct error *err)
+{
+	return update(db,
+	              "UPDATE runs SET started_ms = ?, ended_ms = ?, state = ?, reason = ?,"
+	              " exit_code = ?, signal = ? WHERE id = ?",
+	              DB_ARGS(db_int(info->started_ms), db_int_unless(info->ended_ms, 0),
+	                      db_text(agent_state_names[info->state]), db_text(info->reason),
+	                      db_int_unless(info->exit_code, -1), db_int_unless(info->signal, 0),
+	                      db_int(info->run_id)),
+	              err);
+}
+
+int catalog_save_agent(struct db *db, const struct agent_info *info, struct error *err)
+{
+	if (db_begin(db, err) < 0)
+		return -1;
+	return db_end(db, save_changes(db, info, err) < 0 ? -1 : save_run(db, info, err), err);
+}
+
+int catalog_discard_agent(struct db *db, int64_t id, int64_t now_ms, struct error *err)
+{
+	return update(db, "UPDATE agents SET discarded_ms = ? WHERE id = ?",
+	              DB_ARGS(db_int(now_ms), db_int(id)), err);
+}

@@ -1,0 +1,61 @@
+/* Sessions, plans, agents and their runs. A run is one start or resume, and has one recording. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "store/agent_info.h"
+
+struct db;
+struct error;
+struct fields;
+
+enum session_ending {
+	SESSION_LIVE,
+	SESSION_FINISHED,
+	SESSION_QUIT,
+	SESSION_CRASH
+};
+
+/* "live", "finished", "quit", "crash" */
+extern const char *const session_ending_names[];
+
+struct session_info {
+	int64_t id;
+	int64_t started_ms;
+	int64_t ended_ms; /* 0 while it lasts */
+	enum session_ending ending;
+};
+
+/* Reading. Lists are appended to, oldest first. */
+
+/* Free *OUT. */
+int catalog_list_sessions(struct session_info **out, size_t *count, struct db *db,
+                          struct error *err);
+/* Every agent not yet discarded, with its latest run. */
+int catalog_list_agents(struct agent_list *out, struct db *db, struct error *err);
+/* An item for each run, also of discarded agents. An id of 0 matches any. */
+int catalog_list_runs(struct agent_list *out, struct db *db, int64_t session_id, int64_t agent_id,
+                      struct error *err);
+/* The id of the newest agent called NAME, discarded or not; 0 if there never was one. */
+int catalog_find_agent(int64_t *out, struct db *db, const char *name, struct error *err);
+int catalog_read_spec(struct fields *out, struct db *db, int64_t agent_id, struct error *err);
+
+/* Writing, for the supervisor. */
+
+int catalog_begin_session(int64_t *out, struct db *db, int64_t now_ms, struct error *err);
+/* Also completes its plans. */
+int catalog_end_session(struct db *db, int64_t id, enum session_ending ending, int64_t now_ms,
+                        struct error *err);
+int catalog_begin_plan(int64_t *out, struct db *db, int64_t session_id, int64_t now_ms,
+                       struct error *err);
+int catalog_complete_plan(struct db *db, int64_t id, int64_t now_ms, struct error *err);
+
+/* Sets INFO's id. */
+int catalog_add_agent(struct db *db, struct agent_info *info, const struct fields *spec,
+                      struct error *err);
+/* Sets INFO's run_id. */
+int catalog_add_run(struct db *db, struct agent_info *info, struct error *err);
+/* Stores all that can change of the agent and of its run. */
+int catalog_save_agent(struct db *db, const struct agent_info *info, struct error *err);
+int catalog_discard_agent(struct db *db, int64_t id, int64_t now_ms, struct error *err);

@@ -1,0 +1,236 @@
+#include "store/db.h"
+
+#include <errno.h>
+#include <sqlite3.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "store/schema.h"
+
+enum {
+	BUSY_TIMEOUT_MS = 5000
+};
+
+struct statement {
+	const char *sql;
+	sqlite3_stmt *prepared;
+};
+
+struct db {
+	sqlite3 *handle;
+	char *path;
+	struct statement *statements;
+	size_t statement_count;
+};
+
+struct db_row {
+	sqlite3_stmt *prepared;
+};
+
+static int fail(const struct db *db, struct error *err)
+{
+	const int system = sqlite3_system_errno(db->handle);
+	int code = 0;
+
+	switch (sqlite3_errcode(db->handle) & 0xff) {
+	case SQLITE_FULL:
+		return error_code(err, ENOSPC, "cannot write %s", db->path);
+	case SQLITE_IOERR:
+	case SQLITE_CANTOPEN:
+		if (system)
+			return error_code(err, system, "cannot use %s", db->path);
+		break;
+	case SQLITE_CORRUPT:
+	case SQLITE_NOTADB:
+		code = EUCLEAN;
+		break;
+	case SQLITE_READONLY:
+		code = EROFS;
+		break;
+	default:
+		break;
+	}
+	const int status =
+		error_set(err, "cannot use %s: %s", db->path, sqlite3_errmsg(db->handle));
+
+	err->code = code;
+	return status;
+}
+
+static int set_up_writer(struct db *db, struct error *err)
+{
+	int keep = 1;
+
+	if (schema_check(db, db->path, err) < 0)
+		return -1;
+	/* The log keeps its blocks, so that a full disk still has room for states and discards. */
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+	if (db_script(db,
+	              "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+	              "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+	              "PRAGMA wal_autocheckpoint = 256",
+	              err) < 0)
+		return -1;
+	return schema_migrate(db, err);
+}
+
+int db_open(struct db **out, const char *path, enum db_mode mode, struct error *err)
+{
+	const int flags = mode == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
+	                                   : SQLITE_OPEN_READONLY;
+	struct db *db = xcalloc(1, sizeof(*db));
+	int status;
+
+	db->path = xstrdup(path);
+	if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+		status = fail(db, err);
+	} else {
+		sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+		status = mode == DB_WRITE ? set_up_writer(db, err) : schema_check(db, path, err);
+	}
+	if (status < 0) {
+		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+		db_close(db);
+		return -1;
+	}
+	*out = db;
+	return 0;
+}
+
+void db_close(struct db *db)
+{
+	if (!db)
+		return;
+	for (size_t i = 0; i < db->statement_count; i++)
+		sqlite3_finalize(db->statements[i].prepared);
+	sqlite3_close(db->handle);
+	free(db->statements);
+	free(db->path);
+	free(db);
+}
+
+static sqlite3_stmt *prepare(struct db *db, const char *sql)
+{
+	sqlite3_stmt *prepared;
+
+	for (size_t i = 0; i < db->statement_count; i++) {
+		if (db->statements[i].sql == sql)
+			return db->statements[i].prepared;
+	}
+	if (sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL))
+		return NULL;
+	db->statements = xgrow(db->statements, db->statement_count, sizeof(*db->statements));
+	db->statements[db->statement_count++] = (struct statement){ sql, prepared };
+	return prepared;
+}
+
+static int bind(sqlite3_stmt *prepared, int index, const struct db_value *value)
+{
+	switch (value->type) {
+	case DB_INT:
+		return sqlite3_bind_int64(prepared, index, value->number);
+	case DB_TEXT:
+		return sqlite3_bind_text(prepared, index, value->bytes, -1, SQLITE_STATIC);
+	case DB_BLOB:
+		return sqlite3_bind_blob64(prepared, index, value->bytes ? value->bytes : "",
+		                           (sqlite3_uint64)value->number, SQLITE_STATIC);
+	default:
+		return sqlite3_bind_null(prepared, index);
+	}
+}
+
+int db_each(struct db *db, const char *sql, const struct db_value *args,
+            void (*visit)(void *context, const struct db_row *row), void *context,
+            struct error *err)
+{
+	const struct db_row row = { prepare(db, sql) };
+	int result = SQLITE_OK;
+	int count = 0;
+
+	if (!row.prepared)
+		return fail(db, err);
+	for (int i = 0; args && args[i].type != DB_END && result == SQLITE_OK; i++)
+		result = bind(row.prepared, i + 1, &args[i]);
+	if (result == SQLITE_OK) {
+		for (; (result = sqlite3_step(row.prepared)) == SQLITE_ROW; count++) {
+			if (visit)
+				visit(context, &row);
+		}
+	}
+	if (result != SQLITE_DONE)
+		count = fail(db, err);
+	sqlite3_reset(row.prepared);
+	sqlite3_clear_bindings(row.prepared);
+	return count;
+}
+
+int db_run(struct db *db, const char *sql, const struct db_value *args, struct error *err)
+{
+	if (fault_check("db.write", err) < 0 || db_each(db, sql, args, NULL, NULL, err) < 0)
+		return -1;
+	return sqlite3_changes(db->handle);
+}
+
+static void read_int(void *context, const struct db_row *row)
+{
+	int64_t *out = context;
+
+	*out = db_row_int(row, 0, *out);
+}
+
+int db_get_int(int64_t *out, struct db *db, const char *sql, const struct db_value *args,
+               struct error *err)
+{
+	return db_each(db, sql, args, read_int, out, err) < 0 ? -1 : 0;
+}
+
+int db_script(struct db *db, const char *sql, struct error *err)
+{
+	return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(db, err);
+}
+
+int64_t db_last_id(const struct db *db)
+{
+	return sqlite3_last_insert_rowid(db->handle);
+}
+
+int db_begin(struct db *db, struct error *err)
+{
+	return db_each(db, "SAVEPOINT work", NULL, NULL, NULL, err);
+}
+
+int db_end(struct db *db, int status, struct error *err)
+{
+	struct error ignored;
+
+	if (status >= 0 && db_each(db, "RELEASE work", NULL, NULL, NULL, err) == 0)
+		return 0;
+	/* After some errors SQLite has rolled back already, and this finds nothing to do. */
+	db_script(db, "ROLLBACK TO work; RELEASE work", &ignored);
+	return -1;
+}
+
+void db_release_memory(struct db *db)
+{
+	sqlite3_db_release_memory(db->handle);
+}
+
+int64_t db_row_int(const struct db_row *row, int column, int64_t if_null)
+{
+	if (sqlite3_column_type(row->prepared, column) == SQLITE_NULL)
+		return if_null;
+	return sqlite3_column_int64(row->prepared, column);
+}
+
+const char *db_row_text(const struct db_row *row, int column)
+{
+	return (const char *)sqlite3_column_text(row->prepared, column);
+}
+
+void db_row_blob(struct buffer *out, const struct db_row *row, int column)
+{
+	const void *bytes = sqlite3_column_blob(row->prepared, column);
+
+	buffer_add(out, bytes, (size_t)sqlite3_column_bytes(row->prepared, column));
+}

@@ -1,0 +1,89 @@
+#include "store/log.h"
+
+#include <string.h>
+
+#include "store/db.h"
+
+enum {
+	TRIM_EVERY = 256
+};
+
+const char *const log_level_names[] = { "debug", "info", "warning", "error", NULL };
+
+struct reader {
+	void (*visit)(void *context, const struct log_entry *entry);
+	void *context;
+};
+
+enum log_level log_level_parse(const char *name)
+{
+	for (int i = 0; log_level_names[i]; i++) {
+		if (strcmp(name, log_level_names[i]) == 0)
+			return (enum log_level)i;
+	}
+	return LOG_INFO;
+}
+
+int log_append(struct db *db, const struct log_entry *entry, struct error *err)
+{
+	/* Between sessions an entry joins the latest, where `paddock log` will show it. */
+	static const char sql[] = "INSERT INTO log (session_id, time_ms, level, event, agent, "
+				  "message, operation, errno,"
+				  " source) VALUES (coalesce(?, (SELECT max(id) FROM sessions)), "
+				  "?, ?, ?, ?, ?, ?, ?, ?)";
+
+	if (db_run(db, sql,
+	           DB_ARGS(db_int_unless(entry->session_id, 0), db_int(entry->time_ms),
+	                   db_text(log_level_names[entry->level]), db_text(entry->event),
+	                   db_text(entry->agent), db_text(entry->message),
+	                   db_text(entry->operation), db_int_unless(entry->code, 0),
+	                   db_text(entry->source)),
+	           err) < 0)
+		return -1;
+
+	const int64_t id = db_last_id(db);
+
+	if (id % TRIM_EVERY == 0 &&
+	    db_run(db, "DELETE FROM log WHERE id <= ?",
+	           DB_ARGS(db_int(id + TRIM_EVERY - LOG_ENTRIES_MAX)), err) < 0)
+		return -1;
+	return 0;
+}
+
+static void read_entry(void *context, const struct db_row *row)
+{
+	const struct reader *reader = context;
+	const struct log_entry entry = {
+		.id = db_row_int(row, 0, 0),
+		.session_id = db_row_int(row, 1, 0),
+		.time_ms = db_row_int(row, 2, 0),
+		.level = log_level_parse(db_row_text(row, 3)),
+		.event = db_row_text(row, 4),
+		.agent = db_row_text(row, 5),
+		.message = db_row_text(row, 6),
+		.operation = db_row_text(row, 7),
+		.code = (int)db_row_int(row, 8, 0),
+		.source = db_row_text(row, 9),
+	};
+
+	reader->visit(reader->context, &entry);
+}
+
+int log_read(struct db *db, int64_t after_id,
+             void (*visit)(void *context, const struct log_entry *entry), void *context,
+             struct error *err)
+{
+	static const char sql[] = "SELECT id, session_id, time_ms, level, event, agent, message, "
+				  "operation, errno, source"
+				  " FROM log WHERE id > ? AND session_id IS (SELECT max(id) FROM "
+				  "sessions) ORDER BY id";
+	struct reader reader = { visit, context };
+
+	return db_each(db, sql, DB_ARGS(db_int(after_id)), read_entry, &reader, err) < 0 ? -1 : 0;
+}
+
+int log_last_time(int64_t *out, struct db *db, int64_t session_id, struct error *err)
+{
+	return db_get_int(out, db, "SELECT max(time_ms) FROM log WHERE session_id = ?",
+	                  DB_ARGS(db_int(session_id)), err);
+}

@@ -1,0 +1,77 @@
+"""What the benchmarks share: a scratch home, interleaved runs, and the way results are printed."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+PADDOCK = str(BUILD / "paddock")
+
+
+def run(*argv: str | Path, cwd: Path | None = None) -> str:
+    """Runs a command that must succeed, and gives its output."""
+    return subprocess.run(
+        argv, cwd=cwd, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """Enters a new directory that holds HOME and PADDOCK_HOME, with a cleared environment."""
+    with tempfile.TemporaryDirectory(prefix="paddock-bench.") as name:
+        top = Path(name).resolve()
+        (top / "home").mkdir()
+        (top / "home/.gitconfig").write_text(
+            "[user]\nname = Operator\nemail = operator@example.org\n"
+            "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+        )
+        os.environ.clear()
+        os.environ.update(
+            PATH="/usr/local/bin:/usr/bin:/bin",
+            LANG="C.UTF-8",
+            TERM="xterm-256color",
+            HOME=str(top / "home"),
+            PADDOCK_HOME=str(top / "state"),
+        )
+        os.chdir(top)
+        try:
+            yield top
+        finally:
+            run(PADDOCK, "quit")
+            os.chdir("/")
+            run("chmod", "-R", "u+rwX", top)
+
+
+def small_repository(path: Path) -> Path:
+    """Makes a repository of twenty files."""
+    path.mkdir()
+    for number in range(20):
+        (path / f"file{number}.txt").write_text(f"file {number}\n" * 50)
+    run("sh", "-ec", "git init -q; git add -A; git commit -qm first", cwd=path)
+    return path
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def medians(contenders: dict[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
+    """Each contender measures itself once a round, in turn, so that drift hits all alike."""
+    samples: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, measure in contenders.items():
+            samples[name].append(measure())
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def report(work: str, figures: str, target: str = "", met: bool = True) -> None:
+    verdict = f"  [{'met' if met else 'MISSED'}: {target}]" if target else ""
+    print(f"{work:<36} {figures}{verdict}", flush=True)

@@ -1,0 +1,115 @@
+# What every scenario shares. Each runs in a new git repository, $REPO, with its own HOME,
+# PADDOCK_HOME and tmux server under $SCRATCH. tests/run has cleared the environment.
+
+bats_require_minimum_version 1.5.0
+
+# Generous, since it costs nothing unless a scenario is about to fail.
+DEADLINE_S=60
+
+setup() { setup_scratch; }
+teardown() { teardown_scratch; }
+
+setup_scratch() {
+	SCRATCH=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
+	REPO=$SCRATCH/shop
+	mkdir "$SCRATCH/bin" "$SCRATCH/home"
+	ln -s "$PADDOCK_BUILD/paddock" "$SCRATCH/bin/paddock"
+	export HOME=$SCRATCH/home PADDOCK_HOME=$SCRATCH/state PATH=$SCRATCH/bin:$PATH
+	export GIT_CONFIG_NOSYSTEM=1 SHELL=/bin/bash
+	printf '[user]\nname = Operator\nemail = operator@example.org\n[init]\ndefaultBranch = main\n' \
+		>"$HOME/.gitconfig"
+	make_repo "$REPO"
+	cd "$REPO" || return
+}
+
+teardown_scratch() {
+	rm -f "$SCRATCH"/*.held
+	[[ ! -S $SCRATCH/tmux ]] || tmx kill-server 2>/dev/null || true
+	PADDOCK_FAULT='' paddock quit >/dev/null 2>&1 || true
+	chmod -R u+rwX "$SCRATCH" 2>/dev/null || true
+}
+
+# make_repo DIR: one commit, with README and src/main.c.
+make_repo() {
+	mkdir -p "$1/src"
+	printf 'one\ntwo\nthree\n' >"$1/README"
+	printf 'int main(void) { return 0; }\n' >"$1/src/main.c"
+	git -C "$1" init -q --template=
+	git -C "$1" add -A
+	git -C "$1" -c maintenance.auto=false commit -qm 'First commit'
+	mkdir "$1/.git/hooks" "$1/.git/info"
+}
+
+# configure <<EOF ... EOF
+configure() {
+	mkdir -p "$PADDOCK_HOME"
+	cat >"$PADDOCK_HOME/config.yaml"
+}
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+assert_equal() { [[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"; }
+assert_contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in:" "$1"; }
+refute_contains() { [[ $1 != *"$2"* ]] || fail "'$2' should not be in:" "$1"; }
+
+# await COMMAND...: repeats it until it succeeds.
+await() {
+	local deadline=$((SECONDS + DEADLINE_S))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || fail "timed out waiting for: $*" || return
+		sleep 0.03
+	done
+}
+
+# start_agent NAME [--OPTION=VALUE...] COMMAND...: returns once the command runs.
+start_agent() {
+	local name=$1 options=()
+	shift
+	while [[ $1 == --* ]]; do
+		options+=("$1")
+		shift
+	done
+	paddock run --detach --name "$name" "${options[@]}" -- "$@" >/dev/null
+}
+
+# finish_agent NAME SCRIPT: runs a shell script as an agent, to its end.
+finish_agent() { paddock run --headless --name "$1" -- sh -ec "$2" >/dev/null; }
+
+agent_field() { paddock ls --json | jq -r --arg name "$1" ".[] | select(.name == \$name) | .$2"; }
+await_state() { paddock wait "$1" --state "$2" --timeout "${DEADLINE_S}s"; }
+
+agent_shows() { paddock screen "$1" | grep -qE -- "$2"; }
+await_output() { await agent_shows "$1" "$2" || fail "$(paddock screen "$1")"; }
+
+# hold POINT: the PADDOCK_FAULT rule that pauses a process there, until `release POINT`.
+hold() { printf '%s=hold:%s' "$1" "$SCRATCH/$1.held"; }
+await_held() { await test -e "$SCRATCH/$1.held"; }
+release() { rm "$SCRATCH/$1.held"; }
+
+# A zombie is gone too: reaping it is up to init.
+is_gone() { [[ $(ps -o stat= -p "$1") != [^Z]* ]]; }
+
+tmx() { tmux -u -S "$SCRATCH/tmux" -f /dev/null "$@" 3>&-; }
+
+# open_terminal COLS ROWS SCRIPT: runs it in tmux. The window stays, and shows "exit: N" after.
+open_terminal() {
+	tmx start-server \; set -g status off \; set -s escape-time 0 \; \
+		new-session -d -x "$1" -y "$2" -c "$PWD" \
+		"export TERM=tmux-256color PATH='$PATH'; $3; echo \"exit: \$?\"; exec sleep 600"
+}
+
+open_console() {
+	open_terminal "$1" "$2" paddock
+	await_screen paddock
+}
+
+press() { tmx send-keys "$@"; }
+type_text() { tmx send-keys -l -- "$1"; }
+screen_text() { tmx capture-pane -p "$@"; }
+screen_shows() { screen_text | grep -qE -- "$1"; }
+screen_lacks() { ! screen_shows "$1"; }
+await_screen() { await screen_shows "$1" || fail "$(screen_text)"; }
+await_no_screen() { await screen_lacks "$1" || fail "$(screen_text)"; }
