@@ -1,0 +1,40 @@
+/*
+ * The views in which an agent's work is read and taken. Each of these functions pushes one, or says
+ * why it cannot. CLIENT must follow the list of agents and outlive the view; AGENT_ID is in it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tui/keymap.h"
+
+struct agent_info;
+struct client;
+struct ui;
+
+extern const struct keymap diff_view_keys;
+extern const struct keymap apply_dialog_keys;
+extern const struct keymap timeline_keys;
+extern const struct keymap compare_keys;
+
+/* Its changes as of now, to read, comment on, pick from and apply. */
+void diff_view_open(struct ui *ui, struct client *client, int64_t agent_id);
+
+/* The same, asking at once whether to apply them all. It closes again when that is settled. */
+void diff_view_open_to_apply(struct ui *ui, struct client *client, int64_t agent_id);
+
+/*
+ * Its changes as of CHECKPOINT, or of the nearest before it if that was thinned out. It needs no
+ * supervisor, and changes nothing.
+ */
+void diff_view_open_read_only(struct ui *ui, int64_t agent_id, const char *name,
+                              int64_t checkpoint);
+
+/* Its checkpoints, to read, roll back to and fork from. */
+void timeline_open(struct ui *ui, struct client *client, int64_t agent_id);
+
+/* The agents that were started together with it, side by side. */
+void compare_open(struct ui *ui, struct client *client, int64_t agent_id);
+/* Whether there is more than one of them. */
+bool compare_has_rivals(const struct client *client, const struct agent_info *agent);
