@@ -1,0 +1,36 @@
+/* The screen of one recording at any time. Times count from the recording's start. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/memory.h"
+
+struct error;
+struct player;
+struct recording;
+struct term;
+
+#define PLAYER_END INT64_MAX
+
+#define AUTO_PLAYER CLEANUP(player_free_at)
+
+/* RECORDING must outlive the player, which adds to it the damage that it meets. */
+struct player *player_new(struct recording *recording);
+/* Accepts NULL. */
+void player_free(struct player *player);
+void player_free_at(struct player **player);
+
+/* Shows everything up to and including TIME_MS, which may lie either way. */
+int player_seek(struct player *player, int64_t time_ms, struct error *err);
+
+/* Never NULL. It lives until the next seek. */
+const struct term *player_term(const struct player *player);
+
+/* When the screen may next change, or PLAYER_END. */
+int64_t player_next_ms(const struct player *player);
+
+/*
+ * The last screen of the recording at PATH, with up to HISTORY_ROWS of scrollback; 0 is quickest.
+ * Release *OUT with term_free().
+ */
+int player_final_screen(struct term **out, const char *path, int history_rows, struct error *err);
