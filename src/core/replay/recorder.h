@@ -29,6 +29,9 @@ struct recorder_options {
 /* PATH must be missing or empty. Release *OUT with recorder_free(). */
 int recorder_open(struct recorder **out, const char *path, const struct recorder_options *options,
                   struct error *err);
+/* The same for FD, an empty file, which it takes over whatever happens. */
+int recorder_open_fd(struct recorder **out, int fd, const struct recorder_options *options,
+                     struct error *err);
 
 /* In place of term_feed() and term_resize(). */
 int recorder_output(struct recorder *recorder, int64_t now_ms, const void *bytes, size_t len,
