@@ -31,6 +31,8 @@ struct board_source {
 	                             int rows);
 	void *context;
 	bool tabs; /* name the agent's other views on its panel */
+	/* Optional: what the agent's work conflicts with, or NULL. */
+	const char *(*conflict)(void *context, const struct agent_info *agent);
 };
 
 struct board *board_new(struct board_source source);
@@ -45,6 +47,8 @@ void board_set_agents(struct board *board, const struct agent_info *const *agent
 
 /* NULL when there is no agent. */
 const struct agent_info *board_selected(const struct board *board);
+/* The agents in the order shown, from the one after the selected; NULL after that one itself. */
+const struct agent_info *board_following(const struct board *board, size_t index);
 void board_select(struct board *board, int64_t agent_id);
 void board_move(struct board *board, enum motion motion);
 /* Selects the agent whose row or screen was drawn at this cell. False if there is none. */
@@ -53,6 +57,11 @@ bool board_click(struct board *board, int x, int y);
 enum board_layout board_layout(const struct board *board);
 /* Changes to LAYOUT, or from it back to the list. */
 void board_toggle(struct board *board, enum board_layout layout);
+
+/* Shows that keys go to the selected screen, and its cursor. */
+void board_focus(struct board *board, bool focused);
+/* Where the selected screen's panel was last drawn. */
+struct rect board_screen_panel(const struct board *board);
 
 /* NOW_MS turns the spinners; gives whether one is in sight. */
 bool board_draw(struct board *board, struct canvas *canvas, struct rect area, int64_t now_ms);

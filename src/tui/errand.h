@@ -18,7 +18,6 @@ struct errand_result {
 struct errand_spec {
 	const char *label;       /* "applying fix-login" */
 	const char *const *args; /* after "paddock", ended by NULL */
-	const char *dir;         /* NULL: ours */
 	/* Optional. Not called if OWNER has closed by then; the command still runs to its end. */
 	void (*done)(struct view *owner, const struct errand_result *result);
 };

@@ -22,7 +22,10 @@ struct keymap {
 	const struct binding *bindings; /* ended by { 0 } */
 };
 
-/* Makes CONFIG's keys the ones in force. Fails on an action that none of MAPS (to NULL) has. */
+/*
+ * Puts CONFIG's keys in force; NULL puts the defaults back. Fails on an unknown key, an action that
+ * none of MAPS (ended by NULL) has, and a key that would do two things.
+ */
 int keymap_configure(const struct config *config, const struct keymap *const *maps,
                      struct error *err);
 

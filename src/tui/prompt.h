@@ -4,7 +4,11 @@
  */
 #pragma once
 
+#include "tui/keymap.h"
+
 struct view;
+
+extern const struct keymap prompt_keys;
 
 /* Asks for one line of text at the foot of the window. INITIAL may be NULL. */
 void prompt_line(struct view *owner, const char *label, const char *initial,

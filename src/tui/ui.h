@@ -10,6 +10,8 @@ struct config;
 struct error;
 struct event_base;
 struct home;
+struct key_event;
+struct keymap;
 struct ui;
 struct view;
 
@@ -18,6 +20,10 @@ enum {
 	UI_MIN_COLS = 40,
 	UI_MIN_ROWS = 8,
 };
+
+/* The keys for view_type.move, and those that work in every view. */
+extern const struct keymap motion_keys;
+extern const struct keymap global_keys;
 
 /* Takes over the terminal on stdin and stdout. The arguments must outlive *OUT. */
 int ui_open(struct ui **out, struct event_base *base, const struct home *home,
@@ -36,16 +42,30 @@ const struct config *ui_config(const struct ui *ui);
 void ui_push(struct ui *ui, struct view *view);
 struct view *ui_top(const struct ui *ui);
 
+/* Handles EVENT as if it had just come from the terminal. */
+void ui_input(struct ui *ui, const struct key_event *event);
+
 /* Asks for a frame, after something other than input changed. Cheap; frames are rationed. */
 void ui_redraw(struct ui *ui);
 /* For what moves: ask while drawing, each time. The earliest request wins. */
 void ui_redraw_in(struct ui *ui, int64_t delay_ms);
 
-/* Shows a message above the hint line, until the next key. ROLE_BAD for an error. */
+/* Shows a message above the hint line, until the next key. ROLE_GOOD and ROLE_TEXT also fade. */
 void ui_say(struct ui *ui, enum role role, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* Something under way, which the interface shows and outlasts. Embed it. */
+struct ui_task {
+	char *text;
+	struct view *owner;                    /* becomes NULL when that view closes */
+	void (*abandon)(struct ui_task *task); /* the interface is closing: free the task */
+	struct ui_task *next;
+};
+
+void ui_add_task(struct ui *ui, struct ui_task *task);
+void ui_remove_task(struct ui *ui, struct ui_task *task);
+/* The newest, or NULL. */
+const struct ui_task *ui_tasks(const struct ui *ui);
+
 /* Puts what the operator chose on the terminal's clipboard, and says so. */
 void ui_copy(struct ui *ui, const char *text, size_t len);
-/* Rings the bell, and sends a desktop notification through terminals that have them. */
-void ui_notify(struct ui *ui, const char *text);

@@ -23,6 +23,7 @@ struct view {
 struct view_type {
 	const struct keymap *keys;
 	bool floats; /* a dialog: the view beneath is drawn first */
+	bool modal;  /* the keys that work everywhere do not work here */
 
 	/* AREA is blank, and at least UI_MIN_COLS wide and UI_MIN_ROWS - 2 high. */
 	void (*draw)(struct view *view, struct canvas *canvas, struct rect area);
@@ -30,6 +31,9 @@ struct view_type {
 	void (*header)(struct view *view, struct pen *pen);
 	/* May write at the start of the hint line: a mode, a position. */
 	void (*status)(struct view *view, struct pen *pen);
+	/* May take the last row of the area, which messages then leave free. Gives whether it did.
+	 */
+	bool (*banner)(struct view *view, struct pen *pen);
 
 	/*
 	 * An event goes to the first of these that takes it: INPUT, which sees keys, pastes and

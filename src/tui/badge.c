@@ -1,0 +1,84 @@
+#include "tui/badge.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/path.h"
+
+enum agent_state badge_state(const struct agent_info *agent)
+{
+	return agent->question && !agent_state_is_end(agent->state) ? AGENT_WAITING : agent->state;
+}
+
+enum role badge_role(enum agent_state state)
+{
+	switch (state) {
+	case AGENT_STARTING:
+	case AGENT_WORKING:
+		return ROLE_ACCENT;
+	case AGENT_WAITING:
+		return ROLE_WARNING;
+	case AGENT_DONE:
+		return ROLE_GOOD;
+	case AGENT_FAILED:
+	case AGENT_CRASHED:
+		return ROLE_BAD;
+	default:
+		return ROLE_MUTED;
+	}
+}
+
+bool badge_spins(const struct agent_info *agent)
+{
+	return badge_state(agent) == AGENT_STARTING || badge_state(agent) == AGENT_WORKING;
+}
+
+void badge_sign(struct pen *pen, const struct agent_info *agent, int64_t now_ms)
+{
+	static const enum glyph signs[] = {
+		[AGENT_QUEUED] = GLYPH_DOT,     [AGENT_IDLE] = GLYPH_RING,
+		[AGENT_DONE] = GLYPH_TICK,      [AGENT_FAILED] = GLYPH_CROSS,
+		[AGENT_STOPPED] = GLYPH_SQUARE, [AGENT_INTERRUPTED] = GLYPH_SQUARE,
+		[AGENT_CRASHED] = GLYPH_CROSS,
+	};
+	const enum agent_state state = badge_state(agent);
+	pen_text(pen, badge_role(state),
+	         badge_spins(agent)       ? theme_spinner(now_ms)
+	         : state == AGENT_WAITING ? "!"
+	                                  : theme_glyph(signs[state]));
+}
+
+struct units_text badge_count(int64_t count)
+{
+	static const char *const suffixes[] = { "", "k", "M", "G" };
+	size_t step = 0;
+	for (; count >= 1000 && step + 1 < COUNT_OF(suffixes); step++)
+		count /= 1000;
+	struct units_text out;
+	snprintf(out.text, sizeof(out.text), "%d%s", (int)MIN(count, 999), suffixes[step]);
+	return out;
+}
+
+struct badge_stat badge_stat(const struct agent_info *agent)
+{
+	struct badge_stat stat = { 0 };
+	if (agent->files > 0) {
+		snprintf(stat.added, sizeof(stat.added), "+%.6s", badge_count(agent->added).text);
+		snprintf(stat.removed, sizeof(stat.removed), "-%.6s",
+		         badge_count(agent->removed).text);
+	}
+	return stat;
+}
+
+struct units_text badge_cost(int64_t micro_usd)
+{
+	struct units_text out;
+	snprintf(out.text, sizeof(out.text), "$%.2f", (double)micro_usd / 1e6);
+	return out;
+}
+
+const char *badge_repository(const struct agent_info *agent)
+{
+	const char *name = path_name(agent->boundary);
+	return *name ? name : agent->boundary;
+}

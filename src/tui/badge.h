@@ -1,0 +1,32 @@
+/* The facts about an agent, as every view writes them. Colour is never their only cue. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/units.h"
+#include "store/agent_info.h"
+#include "tui/pen.h"
+
+/* One that asks about the network shows as waiting, whatever its command is doing. */
+enum agent_state badge_state(const struct agent_info *agent);
+enum role badge_role(enum agent_state state);
+bool badge_spins(const struct agent_info *agent);
+
+/* One column. NOW_MS turns the spinner. */
+void badge_sign(struct pen *pen, const struct agent_info *agent, int64_t now_ms);
+
+/* "+42 -7", with "+12k" for the large; both empty if nothing has changed. */
+struct badge_stat {
+	char added[8];
+	char removed[8];
+};
+struct badge_stat badge_stat(const struct agent_info *agent);
+
+/* "$1.84" */
+struct units_text badge_cost(int64_t micro_usd);
+/* "950", "12k", "3M" */
+struct units_text badge_count(int64_t count);
+
+/* The last component of its boundary. */
+const char *badge_repository(const struct agent_info *agent);

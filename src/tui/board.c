@@ -1,0 +1,252 @@
+#include "tui/board.h"
+
+#include <sys/param.h>
+
+#include "tui/badge.h"
+#include "tui/panel.h"
+#include "tui/roster.h"
+#include "tui/tile.h"
+
+enum {
+	LIST_WIDTH_MAX = 48,
+	SIDE_BY_SIDE_MIN = 64, /* in a narrower window the list is above the screen */
+	TILE_WIDTH_MIN = 38,
+	TILE_HEIGHT_MIN = 7,
+};
+
+struct board {
+	struct board_source source;
+	struct roster roster;
+	int64_t selected_id;
+	enum board_layout layout;
+	bool focused;
+
+	/* As last drawn. */
+	struct rect area;
+	struct rect screen_panel;
+	size_t grid_cols, grid_rows;
+};
+
+struct board *board_new(struct board_source source)
+{
+	struct board *board = xcalloc(1, sizeof(*board));
+	board->source = source;
+	return board;
+}
+
+void board_free(struct board *board)
+{
+	if (board)
+		roster_free(&board->roster);
+	free(board);
+}
+
+static void select_index(struct board *board, size_t index)
+{
+	struct roster *roster = &board->roster;
+	roster->selected = MIN(index, MAX(roster->count, 1) - 1);
+	board->selected_id = roster->count ? roster->entries[roster->selected].agent->id : 0;
+}
+
+void board_select(struct board *board, int64_t agent_id)
+{
+	size_t index = board->roster.selected;
+	for (size_t i = 0; i < board->roster.count; i++)
+		if (board->roster.entries[i].agent->id == agent_id)
+			index = i;
+	select_index(board, index);
+}
+
+void board_set_agents(struct board *board, const struct agent_info *const *agents, size_t count)
+{
+	roster_arrange(&board->roster, agents, count);
+	board_select(board, board->selected_id);
+}
+
+const struct agent_info *board_selected(const struct board *board)
+{
+	return board->roster.count ? board->roster.entries[board->roster.selected].agent : NULL;
+}
+
+const struct agent_info *board_following(const struct board *board, size_t index)
+{
+	const struct roster *roster = &board->roster;
+	if (index >= roster->count)
+		return NULL;
+	return roster->entries[(roster->selected + 1 + index) % roster->count].agent;
+}
+
+void board_move(struct board *board, enum motion motion)
+{
+	const size_t page = board->layout == BOARD_GRID ? board->grid_cols * board->grid_rows + 1
+	                                                : (size_t)board->roster.area.height;
+	struct scroll scroll = { board->roster.count, page, .cursor = board->roster.selected };
+	scroll_move(&scroll, motion == MOTION_WHEEL_UP     ? MOTION_UP
+	                     : motion == MOTION_WHEEL_DOWN ? MOTION_DOWN
+	                                                   : motion);
+	select_index(board, scroll.cursor);
+}
+
+enum board_layout board_layout(const struct board *board)
+{
+	return board->layout;
+}
+
+void board_toggle(struct board *board, enum board_layout layout)
+{
+	board->layout = board->layout == layout ? BOARD_LIST : layout;
+}
+
+void board_focus(struct board *board, bool focused)
+{
+	board->focused = focused;
+}
+
+struct rect board_screen_panel(const struct board *board)
+{
+	return board->screen_panel;
+}
+
+/* Chooses the columns that make the tiles most like a terminal in shape. */
+static void plan_grid(struct board *board)
+{
+	const size_t count = board->roster.count;
+	const size_t cols_max = MAX(board->area.width / TILE_WIDTH_MIN, 1);
+	const size_t rows_max = MAX(board->area.height / TILE_HEIGHT_MIN, 1);
+	size_t best = 0;
+	board->grid_cols = cols_max;
+	board->grid_rows = rows_max;
+	for (size_t cols = 1; cols <= MIN(cols_max, count); cols++) {
+		const size_t rows = (count + cols - 1) / cols;
+		const size_t size = MIN(board->area.width / cols, 4 * board->area.height / rows);
+		if (rows <= rows_max && size > best) {
+			best = size;
+			board->grid_cols = cols;
+			board->grid_rows = rows;
+		}
+	}
+}
+
+/* The place of entry INDEX; an empty one unless it is on the selected entry's page. */
+static struct rect grid_place(const struct board *board, size_t index)
+{
+	const size_t page = board->grid_cols * board->grid_rows;
+	if (!page || index / page != board->roster.selected / page)
+		return (struct rect){ 0 };
+	const struct rect area = board->area;
+	const int col = index % page % board->grid_cols;
+	const int row = index % page / board->grid_cols;
+	const int cols = MIN(board->grid_cols, board->roster.count - (index - col));
+	const int rows = board->grid_rows;
+	const int x = area.width * col / cols;
+	const int y = area.height * row / rows;
+	return (struct rect){ area.x + x, area.y + y, area.width * (col + 1) / cols - x,
+		              area.height * (row + 1) / rows - y };
+}
+
+bool board_click(struct board *board, int x, int y)
+{
+	size_t index = board->roster.count;
+	if (board->layout == BOARD_LIST)
+		index = roster_entry_at(&board->roster, x, y);
+	for (size_t i = 0; board->layout == BOARD_GRID && i < board->roster.count; i++) {
+		if (rect_contains(grid_place(board, i), x, y)) {
+			index = i;
+			board->screen_panel = grid_place(board, i);
+		}
+	}
+	if (index < board->roster.count)
+		select_index(board, index);
+	return index < board->roster.count || rect_contains(board->screen_panel, x, y);
+}
+
+static bool draw_grid(struct board *board, struct canvas *canvas, int64_t now_ms)
+{
+	bool spins = false;
+	plan_grid(board);
+	for (size_t i = 0; i < board->roster.count; i++) {
+		const struct rect place = grid_place(board, i);
+		const bool selected = i == board->roster.selected;
+		const struct tile tile = {
+			.agent = board->roster.entries[i].agent,
+			.source = &board->source,
+			.alone = true,
+			.highlighted = selected,
+			.focused = selected && board->focused,
+		};
+		if (!place.width)
+			continue;
+		if (selected)
+			board->screen_panel = place;
+		tile_draw(&tile, canvas, place, now_ms);
+		spins |= badge_spins(tile.agent);
+	}
+	const size_t page = board->grid_cols * board->grid_rows;
+	struct pen pen = panel_bottom(canvas, board->screen_panel);
+	if (board->roster.count > page)
+		pen_printf(&pen, ROLE_MUTED, " page %zu of %zu ", board->roster.selected / page + 1,
+		           (board->roster.count + page - 1) / page);
+	return spins;
+}
+
+bool board_draw(struct board *board, struct canvas *canvas, struct rect area, int64_t now_ms)
+{
+	board->area = area;
+	board->screen_panel = (struct rect){ 0 };
+	if (board->roster.count == 0) {
+		panel_placeholder(canvas, panel_draw(canvas, area, false), "no agents");
+		return false;
+	}
+	if (board->layout == BOARD_GRID)
+		return draw_grid(board, canvas, now_ms);
+
+	const struct tile tile = {
+		.agent = board_selected(board),
+		.source = &board->source,
+		.alone = board->layout == BOARD_ZOOM,
+		.tabs = board->source.tabs,
+		.highlighted = board->focused,
+		.focused = board->focused,
+	};
+	bool spins = badge_spins(tile.agent);
+	if (board->layout == BOARD_LIST) {
+		const struct rect list =
+			area.width >= SIDE_BY_SIDE_MIN
+				? rect_cut_left(&area, MIN(area.width / 5 + 15, LIST_WIDTH_MAX))
+				: rect_cut_top(&area, MAX(area.height / 3, 3));
+		spins |= roster_draw(&board->roster, canvas, list, &board->source, now_ms);
+	}
+	board->screen_panel = area;
+	tile_draw(&tile, canvas, area, now_ms);
+	return spins;
+}
+
+void board_summary(const struct board *board, struct pen *pen)
+{
+	/* What needs the operator comes early, since the line is cut at its end. */
+	static const enum agent_state order[] = {
+		AGENT_WORKING, AGENT_WAITING, AGENT_CRASHED, AGENT_FAILED,  AGENT_STARTING,
+		AGENT_IDLE,    AGENT_QUEUED,  AGENT_DONE,    AGENT_STOPPED, AGENT_INTERRUPTED,
+	};
+	int counts[COUNT_OF(order)] = { 0 };
+	int64_t cost = -1;
+	for (size_t i = 0; i < board->roster.count; i++) {
+		const struct agent_info *agent = board->roster.entries[i].agent;
+		counts[badge_state(agent)]++;
+		if (agent->cost_micro_usd >= 0)
+			cost = MAX(cost, 0) + MIN(agent->cost_micro_usd, INT64_MAX >> 20);
+	}
+	if (cost >= 0) {
+		pen_right(pen, ROLE_TEXT, badge_cost(cost).text);
+		pen_column_right(pen, 2);
+	}
+	const int start = pen->x;
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		if (!counts[order[i]])
+			continue;
+		if (pen->x > start)
+			pen_dot(pen);
+		pen_printf(pen, badge_role(order[i]), "%d %s", counts[order[i]],
+		           agent_state_names[order[i]]);
+	}
+}

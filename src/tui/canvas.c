@@ -1,0 +1,150 @@
+#include "tui/canvas.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/buffer.h"
+
+_Static_assert(sizeof(struct cell) == 32, "rows are compared as bytes, so cells have no padding");
+
+bool rect_contains(struct rect rect, int x, int y)
+{
+	return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
+}
+
+struct rect rect_inset(struct rect rect, int cols, int rows)
+{
+	return (struct rect){ rect.x + cols, rect.y + rows, MAX(rect.width - 2 * cols, 0),
+		              MAX(rect.height - 2 * rows, 0) };
+}
+
+struct rect rect_cut_left(struct rect *rect, int width)
+{
+	const struct rect cut = { rect->x, rect->y, MAX(MIN(width, rect->width), 0), rect->height };
+	rect->x += cut.width;
+	rect->width -= cut.width;
+	return cut;
+}
+
+struct rect rect_cut_top(struct rect *rect, int height)
+{
+	const struct rect cut = { rect->x, rect->y, rect->width,
+		                  MAX(MIN(height, rect->height), 0) };
+	rect->y += cut.height;
+	rect->height -= cut.height;
+	return cut;
+}
+
+struct rect rect_cut_bottom(struct rect *rect, int height)
+{
+	height = MAX(MIN(height, rect->height), 0);
+	rect->height -= height;
+	return (struct rect){ rect->x, rect->y + rect->height, rect->width, height };
+}
+
+struct rect rect_center(struct rect rect, int width, int height)
+{
+	width = MIN(width, rect.width);
+	height = MIN(height, rect.height);
+	return (struct rect){ rect.x + (rect.width - width) / 2,
+		              rect.y + (rect.height - height) / 2, width, height };
+}
+
+static struct rect clip(const struct canvas *canvas, struct rect area)
+{
+	const int x = MAX(area.x, 0);
+	const int y = MAX(area.y, 0);
+	const int width = MIN(area.x + area.width, canvas->width) - x;
+	const int height = MIN(area.y + area.height, canvas->height) - y;
+	return width > 0 && height > 0 ? (struct rect){ x, y, width, height } : (struct rect){ 0 };
+}
+
+static struct cell blank(struct style style)
+{
+	return (struct cell){ .style = style, .width = 1, .text = " " };
+}
+
+void canvas_reset(struct canvas *canvas, int width, int height)
+{
+	const size_t count = (size_t)width * height;
+	if (!canvas->cells || width != canvas->width || height != canvas->height)
+		canvas->cells = xreallocarray(canvas->cells, count + 1, sizeof(struct cell));
+	canvas->width = width;
+	canvas->height = height;
+	canvas->cursor_x = canvas->cursor_y = -1;
+	for (size_t i = 0; i < count; i++)
+		canvas->cells[i] = blank((struct style){ 0 });
+}
+
+void canvas_free(struct canvas *canvas)
+{
+	free(canvas->cells);
+	*canvas = (struct canvas){ 0 };
+}
+
+struct cell *canvas_row(const struct canvas *canvas, int y)
+{
+	return canvas->cells + (size_t)y * canvas->width;
+}
+
+/* Blanks the halves of wide characters that writing columns X to END - 1 would leave behind. */
+static void split_wide(const struct canvas *canvas, struct cell *row, int x, int end)
+{
+	if (x > 0 && row[x].width == 0)
+		row[x - 1] = blank(row[x - 1].style);
+	if (end < canvas->width && row[end].width == 0)
+		row[end] = blank(row[end].style);
+}
+
+void canvas_put(struct canvas *canvas, int x, int y, const char *text, size_t len, int width,
+                struct style style)
+{
+	if (x < 0 || y < 0 || x + width > canvas->width || y >= canvas->height)
+		return;
+	struct cell *row = canvas_row(canvas, y);
+	split_wide(canvas, row, x, x + width);
+	if (len > CELL_TEXT_MAX)
+		for (len = CELL_TEXT_MAX; len > 0 && (text[len] & 0xc0) == 0x80;)
+			len--;
+	row[x] = (struct cell){ .style = style, .width = width };
+	memcpy(row[x].text, text, len);
+	if (width == 2)
+		row[x + 1] = (struct cell){ .style = style };
+}
+
+void canvas_fill(struct canvas *canvas, struct rect area, struct style style)
+{
+	area = clip(canvas, area);
+	for (int y = area.y; y < area.y + area.height; y++) {
+		struct cell *row = canvas_row(canvas, y);
+		split_wide(canvas, row, area.x, area.x + area.width);
+		for (int x = area.x; x < area.x + area.width; x++)
+			row[x] = blank(style);
+	}
+}
+
+void canvas_tint(struct canvas *canvas, struct rect area, struct style style)
+{
+	area = clip(canvas, area);
+	for (int y = area.y; y < area.y + area.height; y++) {
+		struct cell *row = canvas_row(canvas, y);
+		for (int x = area.x; x < area.x + area.width; x++)
+			row[x].style = style_over(row[x].style, style);
+	}
+}
+
+char *canvas_text(const struct canvas *canvas, struct rect area)
+{
+	struct buffer text = { 0 };
+	area = clip(canvas, area);
+	for (int y = area.y; y < area.y + area.height; y++) {
+		const struct cell *row = canvas_row(canvas, y);
+		int end = area.x + area.width;
+		while (end > area.x && strcmp(row[end - 1].text, " ") == 0)
+			end--;
+		for (int x = area.x; x < end; x++)
+			buffer_add_text(&text, row[x].text);
+		buffer_add_byte(&text, '\n');
+	}
+	return buffer_take(&text);
+}

@@ -1,0 +1,200 @@
+#include "tui/editor.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <utf8proc.h>
+
+#include "core/term/key.h"
+#include "tui/pen.h"
+
+static bool continues(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+static size_t before(const struct editor *editor, size_t at)
+{
+	while (at > 0 && continues(editor->text.data[--at]))
+		continue;
+	return at;
+}
+
+static size_t after(const struct editor *editor, size_t at)
+{
+	while (at < editor->text.len && continues(editor->text.data[++at]))
+		continue;
+	return at;
+}
+
+static size_t word_start(const struct editor *editor)
+{
+	size_t at = editor->cursor;
+	while (at > 0 && editor->text.data[at - 1] == ' ')
+		at--;
+	while (at > 0 && editor->text.data[at - 1] != ' ')
+		at--;
+	return at;
+}
+
+static size_t word_end(const struct editor *editor)
+{
+	const char *text = buffer_text(&editor->text);
+	const size_t at = editor->cursor + strspn(text + editor->cursor, " ");
+	return at + strcspn(text + at, " ");
+}
+
+void editor_insert(struct editor *editor, const char *text, size_t len)
+{
+	if (len > EDITOR_BYTES_MAX - editor->text.len)
+		for (len = EDITOR_BYTES_MAX - editor->text.len; len > 0 && continues(text[len]);)
+			len--;
+	AUTO_FREE char *rest = xstrdup(buffer_text(&editor->text) + editor->cursor);
+	buffer_truncate(&editor->text, editor->cursor);
+	for (size_t i = 0; i < len; i++) {
+		const unsigned char byte = text[i];
+		if (byte == '\n' && i > 0 && text[i - 1] == '\r')
+			continue;
+		if (byte == '\n' || byte == '\r')
+			buffer_add_byte(&editor->text, editor->multiline ? '\n' : ' ');
+		else if (byte == '\t')
+			buffer_add_byte(&editor->text, ' ');
+		else if (byte >= ' ' && byte != 0x7f)
+			buffer_add_byte(&editor->text, byte);
+	}
+	editor->cursor = editor->text.len;
+	buffer_add_text(&editor->text, rest);
+}
+
+/* Removes what lies between the cursor and AT. */
+static void erase_to(struct editor *editor, size_t at)
+{
+	const size_t from = MIN(at, editor->cursor);
+	const size_t to = MAX(at, editor->cursor);
+	if (from == to)
+		return;
+	memmove(editor->text.data + from, editor->text.data + to, editor->text.len - to);
+	buffer_truncate(&editor->text, editor->text.len - (to - from));
+	editor->cursor = from;
+}
+
+/* Whether KEY is either of two names. */
+static bool is(struct key key, const char *name, const char *other)
+{
+	const struct key_name pressed = key_name(key);
+	return strcmp(pressed.text, name) == 0 || (other && strcmp(pressed.text, other) == 0);
+}
+
+static bool edit(struct editor *editor, struct key key)
+{
+	const bool backspace = key.code == KEYCODE_BACKSPACE;
+	if (is(key, "left", "C-b"))
+		editor->cursor = before(editor, editor->cursor);
+	else if (is(key, "right", "C-f"))
+		editor->cursor = after(editor, editor->cursor);
+	else if (is(key, "C-left", "M-b"))
+		editor->cursor = word_start(editor);
+	else if (is(key, "C-right", "M-f"))
+		editor->cursor = word_end(editor);
+	else if (is(key, "home", "C-a"))
+		editor->cursor = 0;
+	else if (is(key, "end", "C-e"))
+		editor->cursor = editor->text.len;
+	else if (is(key, "C-w", NULL) || (backspace && (key.modifiers & ~KEYMOD_SHIFT)))
+		erase_to(editor, word_start(editor));
+	else if (is(key, "C-h", NULL) || backspace)
+		erase_to(editor, before(editor, editor->cursor));
+	else if (is(key, "C-d", NULL) || key.code == KEYCODE_DELETE)
+		erase_to(editor, after(editor, editor->cursor));
+	else if (is(key, "C-u", NULL))
+		erase_to(editor, 0);
+	else if (is(key, "C-k", NULL))
+		erase_to(editor, editor->text.len);
+	else if (editor->multiline && (is(key, "S-enter", "M-enter") || is(key, "C-j", NULL)))
+		editor_insert(editor, "\n", 1);
+	else
+		return false;
+	return true;
+}
+
+bool editor_input(struct editor *editor, const struct key_event *event)
+{
+	if (event->type == INPUT_PASTE) {
+		editor_insert(editor, event->text, event->len);
+		return true;
+	}
+	if (event->type != INPUT_KEY)
+		return false;
+	if (!key_is_text(event->key))
+		return edit(editor, event->key);
+	utf8proc_uint8_t bytes[4];
+	editor_insert(editor, (const char *)bytes, utf8proc_encode_char(event->key.code, bytes));
+	return true;
+}
+
+/* Where the row that starts at FROM ends. The last column stays free for the cursor. */
+static size_t row_end(const struct editor *editor, size_t from, int width)
+{
+	const char *text = buffer_text(&editor->text);
+	size_t at = from;
+	while (at < editor->text.len && text[at] != '\n') {
+		const size_t next = after(editor, at);
+		width -= pen_width(text + at, next - at);
+		if (width < 1 && at > from)
+			break;
+		at = next;
+	}
+	return at;
+}
+
+/* Where the row after the one that ends at END starts; beyond the text if there is none. */
+static size_t next_row(const struct editor *editor, size_t end)
+{
+	return end + (end == editor->text.len || editor->text.data[end] == '\n');
+}
+
+/* The start of the first row to show. One row slides sideways instead. */
+static size_t first_shown(const struct editor *editor, struct rect area, size_t cursor)
+{
+	const char *text = buffer_text(&editor->text);
+	size_t first = 0;
+	if (area.height == 1) {
+		for (first = cursor; first > 0 && text[first - 1] != '\n';) {
+			const size_t previous = before(editor, first);
+			area.width -= pen_width(text + previous, first - previous);
+			if (area.width < 2)
+				break;
+			first = previous;
+		}
+		return first;
+	}
+	int rows = 0;
+	for (size_t at = 0; at <= cursor; at = next_row(editor, row_end(editor, at, area.width)))
+		if (++rows > area.height)
+			first = next_row(editor, row_end(editor, first, area.width));
+	return first;
+}
+
+void editor_draw(const struct editor *editor, struct canvas *canvas, struct rect area,
+                 struct style style, bool focused)
+{
+	const char *text = buffer_text(&editor->text);
+	canvas_fill(canvas, area, style);
+	size_t at = first_shown(editor, area, focused ? editor->cursor : 0);
+	for (int row = 0; row < area.height && at <= editor->text.len; row++) {
+		const size_t end = row_end(editor, at, area.width);
+		struct pen pen = pen_at(canvas, area, row);
+		pen.base = style;
+		pen_bytes(&pen, ROLE_TEXT, text + at, end - at);
+		if (focused && editor->cursor >= at && editor->cursor <= end) {
+			canvas->cursor_x = area.x + pen_width(text + at, editor->cursor - at);
+			canvas->cursor_y = pen.y;
+		}
+		at = next_row(editor, end);
+	}
+}
+
+void editor_free(struct editor *editor)
+{
+	buffer_free(&editor->text);
+	editor->cursor = 0;
+}

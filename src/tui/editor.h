@@ -1,0 +1,27 @@
+/* Text being typed into a prompt or a form, with the usual Emacs keys. All zeroes is empty. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "tui/canvas.h"
+
+struct key_event;
+
+enum {
+	EDITOR_BYTES_MAX = 64 * 1024 /* more is not taken */
+};
+
+struct editor {
+	struct buffer text;
+	size_t cursor;
+	bool multiline; /* else a pasted line break becomes a space */
+};
+
+void editor_insert(struct editor *editor, const char *text, size_t len);
+/* False if EVENT is not one that edits. */
+bool editor_input(struct editor *editor, const struct key_event *event);
+/* Draws the part around the cursor, over the background STYLE. */
+void editor_draw(const struct editor *editor, struct canvas *canvas, struct rect area,
+                 struct style style, bool focused);
+void editor_free(struct editor *editor);

@@ -1,0 +1,280 @@
+#include "tui/painter.h"
+
+#include <curses.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <utf8proc.h>
+#include <wchar.h>
+
+#include "tui/canvas.h"
+#include "tui/color.h"
+#include "tui/terminfo.h"
+#include "tui/theme.h"
+
+enum {
+	PAIRS_MAX = 1 << 15,
+	SLOTS = 2 * PAIRS_MAX,
+	ZERO_WIDTH_JOINER = 0x200d,
+	EMOJI_SELECTOR = 0xfe0f,
+};
+
+struct slot {
+	int fg, bg;
+	int pair; /* 0: free */
+};
+
+struct painter {
+	SCREEN *screen;
+	struct canvas shown;
+	int colors;
+	bool cursor_visible;
+
+	/*
+	 * alloc_pair() scans the whole screen for each pair that it recycles. Instead we start
+	 * afresh when they run out.
+	 */
+	struct slot *slots;
+	int pairs;
+	bool exhausted;
+};
+
+static SCREEN *open_screen(bool colored)
+{
+	AUTO_FREE char *entry = colored ? terminfo_with_rgb() : NULL;
+	AUTO_FREE char *theirs = xstrdup(getenv("TERMINFO"));
+	if (entry)
+		setenv("TERMINFO", entry, 1);
+	SCREEN *screen = newterm(NULL, stdout, stdin);
+	if (theirs)
+		setenv("TERMINFO", theirs, 1);
+	else
+		unsetenv("TERMINFO");
+	return screen;
+}
+
+struct painter *painter_new(void)
+{
+	const char *no_color = getenv("NO_COLOR");
+	const bool colored = !no_color || !*no_color;
+	SCREEN *screen = open_screen(colored);
+	if (!screen)
+		return NULL;
+	raw();
+	noecho();
+	nonl();
+	typeahead(-1);
+	def_prog_mode();
+
+	struct painter *painter = xcalloc(1, sizeof(*painter));
+	painter->screen = screen;
+	painter->slots = xcalloc(SLOTS, sizeof(struct slot));
+	if (colored && has_colors() && start_color() == OK && use_default_colors() == OK)
+		painter->colors = COLORS;
+	return painter;
+}
+
+void painter_free(struct painter *painter)
+{
+	delscreen(painter->screen);
+	canvas_free(&painter->shown);
+	free(painter->slots);
+	free(painter);
+}
+
+int painter_colors(const struct painter *painter)
+{
+	return painter->colors;
+}
+
+const char *painter_exit_sequence(void)
+{
+	const char *sequence = tigetstr("rmcup");
+	return sequence ? sequence : "\r\n";
+}
+
+void painter_enter(void)
+{
+	reset_prog_mode();
+	erase();
+	refresh();
+}
+
+void painter_leave(void)
+{
+	endwin();
+}
+
+void painter_forget(struct painter *painter)
+{
+	canvas_free(&painter->shown);
+	clearok(curscr, TRUE);
+	curs_set(0);
+	painter->cursor_visible = false;
+	struct winsize size;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row)
+		resize_term(MIN(size.ws_row, TERM_ROWS_MAX), MIN(size.ws_col, TERM_COLS_MAX));
+}
+
+void painter_begin(struct canvas *canvas)
+{
+	canvas_reset(canvas, COLS, LINES);
+}
+
+static int pair_for(struct painter *painter, struct style style)
+{
+	const int fg = color_number(style.fg, painter->colors);
+	const int bg = color_number(style.bg, painter->colors);
+	if (fg < 0 && bg < 0)
+		return 0;
+	uint32_t index = ((uint32_t)fg * 0x9e3779b1 ^ (uint32_t)bg * 0x85ebca6b) >> 16;
+	struct slot *slot;
+	while ((slot = &painter->slots[index++ % SLOTS])->pair)
+		if (slot->fg == fg && slot->bg == bg)
+			return slot->pair;
+	if (painter->pairs + 1 >= MIN(COLOR_PAIRS, PAIRS_MAX)) {
+		painter->exhausted = true;
+		return 0;
+	}
+	*slot = (struct slot){ fg, bg, ++painter->pairs };
+	init_extended_pair(slot->pair, fg, bg);
+	return slot->pair;
+}
+
+static attr_t attributes_for(uint32_t flags)
+{
+	return (flags & TERM_BOLD ? A_BOLD : 0) | (flags & TERM_FAINT ? A_DIM : 0) |
+	       (flags & TERM_ITALIC ? A_ITALIC : 0) | (flags & TERM_UNDERLINE ? A_UNDERLINE : 0) |
+	       (flags & TERM_BLINK ? A_BLINK : 0) | (flags & TERM_REVERSE ? A_REVERSE : 0);
+}
+
+/* What stands for CODE in an ASCII locale. */
+static wchar_t ascii_for(utf8proc_int32_t code)
+{
+	static const struct {
+		const wchar_t *codes;
+		char ascii;
+	} likenesses[] = {
+		{ L"─━┄┅┈┉╌╍═‐–—", '-' },
+		{ L"│┃┆┇┊┋╎╏║", '|' },
+		{ L"●•◆◇○◦✻✶✳✽✢⏺", '*' },
+		{ L"›❯▸►▶→»", '>' },
+		{ L"‹❮◂◄◀←«", '<' },
+		{ L"·…", '.' },
+		{ L"✓✔", '+' },
+		{ L"✗✘×", 'x' },
+		{ L"‘’", '\'' },
+		{ L"“”", '"' },
+		{ L"⎿", '`' },
+		{ L"\u00a0", ' ' },
+	};
+	for (size_t i = 0; i < COUNT_OF(likenesses); i++)
+		if (wcschr(likenesses[i].codes, code))
+			return likenesses[i].ascii;
+	if (code >= 0x2500 && code <= 0x259f)
+		return code < 0x2580 ? '+' : '#';
+	utf8proc_int32_t parts[4] = { 0 };
+	utf8proc_decompose_char(code, parts, COUNT_OF(parts), UTF8PROC_DECOMPOSE, NULL);
+	return parts[0] >= ' ' && parts[0] <= '~' ? parts[0] : '?';
+}
+
+/*
+ * Spells CELL so that ncurses and the terminal agree on its width, which it gives; the caller pads
+ * the rest. Terminals differ over joined emoji, so those keep only their first.
+ */
+static int spell(wchar_t out[CCHARW_MAX + 1], const struct cell *cell)
+{
+	const utf8proc_uint8_t *text = (const utf8proc_uint8_t *)cell->text;
+	utf8proc_int32_t code;
+	utf8proc_ssize_t size = utf8proc_iterate(text, -1, &code);
+	wmemset(out, 0, CCHARW_MAX + 1);
+	if (cell->style.flags & TERM_INVISIBLE) {
+		out[0] = ' ';
+		return 1;
+	}
+	if (theme_get().ascii) {
+		out[0] = code >= ' ' && code <= '~' ? code : ascii_for(code);
+		return 1;
+	}
+	const int width = size > 0 ? wcwidth(code) : -1;
+	if (width < 1 || width > cell->width) {
+		out[0] = 0xfffd;
+		return 1;
+	}
+	out[0] = code;
+	for (int count = 1; count < CCHARW_MAX && *(text += size);) {
+		size = utf8proc_iterate(text, -1, &code);
+		if (size <= 0 || code == ZERO_WIDTH_JOINER || wcwidth(code) != 0)
+			break;
+		if (code != EMOJI_SELECTOR)
+			out[count++] = code;
+	}
+	return width;
+}
+
+static void paint_cell(int x, int y, const struct cell *cell, int pair)
+{
+	const attr_t attributes = attributes_for(cell->style.flags);
+	wchar_t text[CCHARW_MAX + 1];
+	const int width = spell(text, cell);
+	cchar_t letter;
+	setcchar(&letter, text, attributes, 0, &pair);
+	mvadd_wch(y, x, &letter);
+	if (width < cell->width) {
+		setcchar(&letter, L" ", attributes, 0, &pair);
+		add_wch(&letter);
+	}
+}
+
+/* Gives whether anything differed. */
+static bool paint_rows(struct painter *painter, const struct canvas *canvas)
+{
+	struct canvas *shown = &painter->shown;
+	if (shown->width != canvas->width || shown->height != canvas->height) {
+		canvas_reset(shown, canvas->width, canvas->height);
+		erase();
+	}
+	bool changed = false;
+	const size_t row_size = canvas->width * sizeof(struct cell);
+	for (int y = 0; y < canvas->height; y++) {
+		const struct cell *row = canvas_row(canvas, y);
+		struct cell *old = canvas_row(shown, y);
+		if (memcmp(row, old, row_size) == 0)
+			continue;
+		for (int x = 0; x < canvas->width; x++)
+			if (row[x].width && memcmp(&row[x], &old[x], sizeof(*row)) != 0)
+				paint_cell(x, y, &row[x], pair_for(painter, row[x].style));
+		memcpy(old, row, row_size);
+		changed = true;
+	}
+	return changed;
+}
+
+void painter_paint(struct painter *painter, const struct canvas *canvas)
+{
+	const bool had_room = !painter->exhausted;
+	bool changed = paint_rows(painter, canvas);
+	/* A frame that needs more pairs than there are leaves the rest plain. */
+	if (painter->exhausted && (had_room || changed)) {
+		memset(painter->slots, 0, SLOTS * sizeof(struct slot));
+		painter->pairs = 0;
+		painter->exhausted = false;
+		reset_color_pairs();
+		canvas_free(&painter->shown);
+		clearok(curscr, TRUE);
+		changed = paint_rows(painter, canvas);
+	}
+
+	const bool visible = canvas->cursor_x >= 0;
+	if (!visible && painter->cursor_visible)
+		curs_set(0);
+	leaveok(stdscr, !visible);
+	if (visible)
+		move(canvas->cursor_y, canvas->cursor_x);
+	if (changed || visible || is_cleared(curscr))
+		refresh();
+	if (visible && !painter->cursor_visible)
+		curs_set(1);
+	painter->cursor_visible = visible;
+}

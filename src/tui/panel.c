@@ -1,0 +1,111 @@
+#include "tui/panel.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static const char *const tab_names[PANEL_TAB_NONE] = { " terminal ", " diff ", " timeline " };
+
+enum {
+	TABS_WIDTH = 26,
+	TITLE_WIDTH_MIN = 16,
+};
+
+static void draw_edge(struct pen pen, enum role role, enum glyph left, enum glyph right)
+{
+	pen_glyph(&pen, role, left);
+	pen_repeat(&pen, role, GLYPH_HORIZONTAL, pen_room(&pen) - 1);
+	pen_glyph(&pen, role, right);
+}
+
+struct rect panel_draw(struct canvas *canvas, struct rect area, bool focused)
+{
+	const enum role role = focused ? ROLE_BORDER_FOCUS : ROLE_BORDER;
+	draw_edge(pen_at(canvas, area, 0), role, GLYPH_TOP_LEFT, GLYPH_TOP_RIGHT);
+	for (int row = 1; row < area.height - 1; row++) {
+		struct pen pen = pen_at(canvas, area, row);
+		struct pen right = pen_column_right(&pen, 1);
+		pen_glyph(&pen, role, GLYPH_VERTICAL);
+		pen_glyph(&right, role, GLYPH_VERTICAL);
+	}
+	draw_edge(pen_at(canvas, area, area.height - 1), role, GLYPH_BOTTOM_LEFT,
+	          GLYPH_BOTTOM_RIGHT);
+	return rect_inset(area, 1, 1);
+}
+
+struct pen panel_top(struct canvas *canvas, struct rect area)
+{
+	return pen_at(canvas, rect_inset(area, 1, 0), 0);
+}
+
+struct pen panel_bottom(struct canvas *canvas, struct rect area)
+{
+	return pen_at(canvas, rect_inset(area, 1, 0), area.height - 1);
+}
+
+struct rect panel_titled(struct canvas *canvas, struct rect area, const char *title, bool focused)
+{
+	const struct rect inside = panel_draw(canvas, area, focused);
+	struct pen top = panel_top(canvas, area);
+	pen_printf(&top, focused ? ROLE_STRONG : ROLE_MUTED, " %s ", title);
+	return inside;
+}
+
+struct rect panel_dialog(struct canvas *canvas, struct rect area, const char *title, int width,
+                         int height)
+{
+	/* What lies behind steps back. */
+	struct style faded = theme_style(ROLE_BORDER);
+	for (int y = MAX(area.y, 0); y < MIN(area.y + area.height, canvas->height); y++)
+		for (int x = MAX(area.x, 0); x < MIN(area.x + area.width, canvas->width); x++)
+			canvas_row(canvas, y)[x].style = faded;
+
+	const int margin = area.height >= height + 4;
+	const struct rect box = rect_center(area, width + 6, height + 2 + 2 * margin);
+	canvas_fill(canvas, box, (struct style){ 0 });
+	return rect_inset(panel_titled(canvas, box, title, true), 2, margin);
+}
+
+void panel_tabs(struct pen *top, enum panel_tab current)
+{
+	if (pen_room(top) < TABS_WIDTH + TITLE_WIDTH_MIN)
+		return;
+	struct pen pen = pen_column_right(top, TABS_WIDTH);
+	for (enum panel_tab tab = 0; tab < PANEL_TAB_NONE; tab++) {
+		struct pen name = pen_column(&pen, strlen(tab_names[tab]));
+		if (tab == current)
+			pen_fill(&name, ROLE_SELECTED);
+		pen_text(&name, tab == current ? ROLE_STRONG : ROLE_MUTED, tab_names[tab]);
+	}
+}
+
+enum panel_tab panel_tab_at(struct rect area, int x, int y)
+{
+	int edge = area.x + area.width - 1 - TABS_WIDTH;
+	if (y != area.y || x < edge || area.width - 2 < TABS_WIDTH + TITLE_WIDTH_MIN)
+		return PANEL_TAB_NONE;
+	enum panel_tab tab = 0;
+	while (tab < PANEL_TAB_NONE && x >= (edge += strlen(tab_names[tab])))
+		tab++;
+	return tab;
+}
+
+void panel_scrollbar(struct canvas *canvas, struct rect area, size_t first, size_t total)
+{
+	const struct rect track = { area.x + area.width - 1, area.y + 1, 1, area.height - 2 };
+	const size_t height = MAX(track.height, 0);
+	if (height == 0 || total <= height)
+		return;
+	const size_t size = MAX(height * height / total, 1);
+	const size_t top = MIN(first, total - height) * (height - size) / (total - height);
+	for (size_t row = top; row < top + size; row++) {
+		struct pen pen = pen_at(canvas, track, row);
+		pen_glyph(&pen, ROLE_MUTED, GLYPH_THUMB);
+	}
+}
+
+void panel_placeholder(struct canvas *canvas, struct rect inside, const char *text)
+{
+	const int width = MIN(pen_width(text, strlen(text)), MIN(inside.width - 2, 64));
+	const int rows = pen_wrap(NULL, (struct rect){ .width = width }, ROLE_MUTED, text);
+	pen_wrap(canvas, rect_center(inside, MAX(width, 0), rows), ROLE_MUTED, text);
+}

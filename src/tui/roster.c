@@ -1,0 +1,319 @@
+#include "tui/roster.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "base/strlist.h"
+#include "tui/badge.h"
+#include "tui/panel.h"
+
+enum {
+	DEPTH_MAX = 3, /* deeper tasks line up with their parents */
+	NAME_WIDTH_MIN = 9,
+	MARKS_MAX = 4,
+};
+
+struct arrangement {
+	struct roster *roster;
+	const struct agent_info *const *agents;
+	size_t count;
+	size_t *parents; /* COUNT for none */
+	bool *placed;
+};
+
+static size_t find_parent(const struct arrangement *all, size_t index)
+{
+	const struct agent_info *agent = all->agents[index];
+	AUTO_STRLIST struct strlist needs = { 0 };
+	if (agent->needs)
+		strlist_split(&needs, agent->needs, ' ');
+	for (size_t i = all->count; needs.count && i-- > 0;) {
+		const struct agent_info *other = all->agents[i];
+		if (other->plan_id == agent->plan_id && strlist_has(&needs, other->name) &&
+		    strcmp(other->boundary, agent->boundary) == 0)
+			return i;
+	}
+	return all->count;
+}
+
+static size_t next_child(const struct arrangement *all, size_t parent, size_t from)
+{
+	while (from < all->count && (all->parents[from] != parent || all->placed[from]))
+		from++;
+	return from;
+}
+
+static void place(struct arrangement *all, size_t index, int depth, uint32_t open_branches)
+{
+	all->placed[index] = true;
+	all->roster->entries[all->roster->count++] = (struct roster_entry){
+		.agent = all->agents[index], .depth = depth, .open_branches = open_branches
+	};
+	depth = MIN(depth + 1, DEPTH_MAX);
+	for (size_t child = next_child(all, index, 0); child < all->count;) {
+		const size_t next = next_child(all, index, child + 1);
+		place(all, child, depth, open_branches | (next < all->count) << (depth - 1));
+		child = next;
+	}
+}
+
+void roster_arrange(struct roster *roster, const struct agent_info *const *agents, size_t count)
+{
+	AUTO_FREE size_t *parents = xcalloc(count + 1, sizeof(*parents));
+	AUTO_FREE bool *placed = xcalloc(count + 1, sizeof(*placed));
+	struct arrangement all = { roster, agents, count, parents, placed };
+	roster->entries = xreallocarray(roster->entries, count + 1, sizeof(*roster->entries));
+	roster->count = roster->groups = 0;
+	for (size_t i = 0; i < count; i++)
+		parents[i] = find_parent(&all, i);
+
+	for (size_t head = 0; head < count; head++) {
+		if (placed[head])
+			continue;
+		const size_t first = roster->count;
+		/* Plans have no cycles, but the second pass would find the members of one. */
+		for (int pass = 0; pass < 2; pass++)
+			for (size_t i = head; i < count; i++)
+				if (!placed[i] && (pass || parents[i] == count) &&
+				    strcmp(agents[i]->boundary, agents[head]->boundary) == 0)
+					place(&all, i, 0, 0);
+		roster->entries[first].heads_group = true;
+		roster->groups++;
+	}
+}
+
+void roster_free(struct roster *roster)
+{
+	free(roster->entries);
+	*roster = (struct roster){ 0 };
+}
+
+struct mark {
+	enum role role;
+	const char *sign;
+	const char *words;
+};
+
+struct marks {
+	struct mark items[MARKS_MAX];
+	int count;
+};
+
+static struct marks marks_of(const struct agent_info *agent, const struct board_source *source)
+{
+	struct marks marks = { 0 };
+	const char *warning = theme_glyph(GLYPH_WARNING);
+	if (agent->check == CHECK_RUNNING)
+		marks.items[marks.count++] =
+			(struct mark){ ROLE_MUTED, theme_glyph(GLYPH_ELLIPSIS), "checking" };
+	if (agent->check == CHECK_PASSED)
+		marks.items[marks.count++] =
+			(struct mark){ ROLE_GOOD, theme_glyph(GLYPH_TICK), "check" };
+	if (agent->check == CHECK_FAILED)
+		marks.items[marks.count++] =
+			(struct mark){ ROLE_BAD, theme_glyph(GLYPH_CROSS), "check" };
+	if (source->conflict && source->conflict(source->context, agent))
+		marks.items[marks.count++] = (struct mark){ ROLE_WARNING, warning, "conflict" };
+	if (agent->warning)
+		marks.items[marks.count++] = (struct mark){ ROLE_WARNING, "!", "warning" };
+	if (agent->open_network)
+		marks.items[marks.count++] = (struct mark){ ROLE_WARNING, "@", "open net" };
+	return marks;
+}
+
+/* The widths of the columns after the name, each with the space before it; 0 if left out. */
+struct columns {
+	int marks, state, added, removed, cost;
+};
+
+static void widen(int *column, size_t len)
+{
+	if (len)
+		*column = MAX(*column, (int)len + 1);
+}
+
+static struct columns measure(const struct roster *roster, const struct board_source *source)
+{
+	struct columns columns = { 0 };
+	int name = 0;
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct agent_info *agent = roster->entries[i].agent;
+		const struct badge_stat stat = badge_stat(agent);
+		name = MAX(name, (int)strlen(agent->name) + 2 * roster->entries[i].depth);
+		widen(&columns.state, MAX(strlen(agent_state_names[badge_state(agent)]), 7));
+		widen(&columns.added, strlen(stat.added));
+		widen(&columns.removed, strlen(stat.removed));
+		if (roster->roomy)
+			continue;
+		widen(&columns.marks, marks_of(agent, source).count);
+		if (agent->cost_micro_usd >= 0)
+			widen(&columns.cost, strlen(badge_cost(agent->cost_micro_usd).text));
+	}
+	const int room = roster->area.width - 4 - columns.marks - columns.state;
+	if (room - columns.added - columns.removed - columns.cost < name)
+		columns.cost = 0;
+	if (room - columns.added - columns.removed < MIN(name, NAME_WIDTH_MIN))
+		columns.added = columns.removed = 0;
+	return columns;
+}
+
+static void write_right(struct pen *pen, int width, enum role role, const char *text)
+{
+	struct pen column = pen_column_right(pen, width);
+	pen_right(&column, role, text);
+}
+
+static void draw_branches(struct pen *pen, const struct roster_entry *entry, bool first_row)
+{
+	for (int level = 0; level < entry->depth; level++) {
+		const bool open = entry->open_branches >> level & 1;
+		struct pen column = pen_column(pen, 2);
+		if (first_row && level == entry->depth - 1)
+			pen_glyph(&column, ROLE_MUTED, open ? GLYPH_BRANCH : GLYPH_LAST_BRANCH);
+		else if (open)
+			pen_glyph(&column, ROLE_MUTED, GLYPH_VERTICAL);
+	}
+}
+
+static void draw_main_row(struct pen pen, const struct roster_entry *entry, struct columns columns,
+                          const struct marks *marks, int64_t now_ms)
+{
+	const struct agent_info *agent = entry->agent;
+	const struct badge_stat stat = badge_stat(agent);
+	const enum agent_state state = badge_state(agent);
+	write_right(&pen, columns.cost, ROLE_MUTED,
+	            agent->cost_micro_usd >= 0 ? badge_cost(agent->cost_micro_usd).text : "");
+	write_right(&pen, columns.removed, ROLE_REMOVED, stat.removed);
+	write_right(&pen, columns.added, ROLE_ADDED, stat.added);
+	struct pen column = pen_column_right(&pen, columns.state - 1);
+	pen_text(&column, badge_role(state), agent_state_names[state]);
+	pen_column_right(&pen, 1);
+	column = pen_column_right(&pen, columns.marks);
+	for (int i = marks->count; i-- > 0;)
+		pen_right(&column, marks->items[i].role, marks->items[i].sign);
+
+	draw_branches(&pen, entry, true);
+	badge_sign(&pen, agent, now_ms);
+	pen_space(&pen, 1);
+	pen_text(&pen, agent->unseen || state == AGENT_WAITING ? ROLE_STRONG : ROLE_TEXT,
+	         agent->name);
+}
+
+static void draw_second_row(struct pen pen, const struct roster_entry *entry,
+                            const struct marks *marks)
+{
+	const struct agent_info *agent = entry->agent;
+	draw_branches(&pen, entry, false);
+	pen_space(&pen, 2);
+	if (agent->cost_micro_usd >= 0) {
+		pen_right(&pen, ROLE_MUTED, badge_cost(agent->cost_micro_usd).text);
+		pen_column_right(&pen, 1);
+	}
+	int words = 0;
+	for (int i = 0; i < marks->count; i++)
+		words += strlen(marks->items[i].words) + 3;
+	const bool wordy = words <= pen_room(&pen) + 1;
+	for (int i = 0; i < marks->count; i++) {
+		pen_text(&pen, marks->items[i].role, marks->items[i].sign);
+		if (wordy)
+			pen_printf(&pen, marks->items[i].role, " %s", marks->items[i].words);
+		pen_space(&pen, 1);
+	}
+	const char *detail = agent->reason && *agent->reason && agent->state != AGENT_DONE
+	                             ? agent->reason
+	                             : agent->command;
+	if (agent->question)
+		detail = agent->question;
+	if (pen_room(&pen) >= 8)
+		pen_bytes(&pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
+}
+
+static void draw_heading(struct pen pen, const struct roster *roster,
+                         const struct agent_info *agent)
+{
+	const char *name = badge_repository(agent);
+	pen_space(&pen, 1);
+	pen_text(&pen, ROLE_HEADING, name);
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct agent_info *other = roster->entries[i].agent;
+		if (roster->entries[i].heads_group && other != agent &&
+		    strcmp(badge_repository(other), name) == 0) {
+			AUTO_FREE char *parent = path_parent(agent->boundary);
+			pen_printf(&pen, ROLE_MUTED, " in %s", path_name(parent));
+			break;
+		}
+	}
+}
+
+/* The row of entry INDEX, given the row after the entry before. */
+static int row_of(const struct roster *roster, size_t index, int row)
+{
+	return row + (roster->entries[index].heads_group ? 1 + (roster->roomy && index > 0) : 0);
+}
+
+/* Scrolls to the selected entry, with its heading. Gives the number of rows. */
+static int follow_selection(struct roster *roster)
+{
+	const int height = roster->area.height;
+	int row = 0;
+	for (size_t i = 0; i < roster->count; i++) {
+		const int top = row;
+		row = row_of(roster, i, row) + 1 + roster->roomy;
+		if (i == roster->selected)
+			roster->first_row = MAX(MIN(roster->first_row, top), row - height);
+	}
+	roster->first_row = MAX(MIN(roster->first_row, row - height), 0);
+	return row;
+}
+
+bool roster_draw(struct roster *roster, struct canvas *canvas, struct rect area,
+                 const struct board_source *source, int64_t now_ms)
+{
+	roster->area = panel_titled(canvas, area, "agents", false);
+	roster->roomy = 2 * (roster->count + roster->groups) <= (size_t)roster->area.height + 1;
+	const int rows = follow_selection(roster);
+	const struct columns columns = measure(roster, source);
+	panel_scrollbar(canvas, area, roster->first_row, rows);
+
+	bool spins = false;
+	int row = -roster->first_row;
+	for (size_t i = 0; i < roster->count && row < roster->area.height; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+		row = row_of(roster, i, row);
+		if (entry->heads_group && row > 0)
+			draw_heading(pen_at(canvas, roster->area, row - 1), roster, entry->agent);
+		for (int line = 0; line <= roster->roomy; line++, row++) {
+			if (row < 0)
+				continue;
+			const struct marks marks = marks_of(entry->agent, source);
+			struct pen pen = pen_at(canvas, roster->area, row);
+			if (i == roster->selected)
+				pen_fill(&pen, ROLE_SELECTED);
+			struct pen gutter = pen_column(&pen, 1);
+			pen_column_right(&pen, 1);
+			if (line) {
+				draw_second_row(pen, entry, &marks);
+				continue;
+			}
+			if (i == roster->selected || entry->agent->unseen)
+				pen_glyph(&gutter, ROLE_ACCENT,
+				          i == roster->selected ? GLYPH_POINTER : GLYPH_BULLET);
+			draw_main_row(pen, entry, columns, &marks, now_ms);
+			spins |= badge_spins(entry->agent);
+		}
+	}
+	return spins;
+}
+
+size_t roster_entry_at(const struct roster *roster, int x, int y)
+{
+	int row = roster->area.y - roster->first_row;
+	for (size_t i = 0; rect_contains(roster->area, x, y) && i < roster->count; i++) {
+		row = row_of(roster, i, row);
+		if (y >= row && y <= row + roster->roomy)
+			return i;
+		row += 1 + roster->roomy;
+	}
+	return roster->count;
+}

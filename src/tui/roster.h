@@ -1,0 +1,38 @@
+/* The list of agents: grouped by repository, with a plan's tasks under those that they need. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tui/board.h"
+
+struct roster_entry {
+	const struct agent_info *agent;
+	bool heads_group;
+	int depth;
+	uint32_t open_branches; /* bit N: at depth N + 1 a later sibling follows */
+};
+
+/* All zeroes is empty. */
+struct roster {
+	struct roster_entry *entries;
+	size_t count;
+	size_t groups;
+	size_t selected;
+
+	/* As last drawn. */
+	struct rect area;
+	int first_row;
+	bool roomy; /* each agent has a second row */
+};
+
+/* Replaces the entries. SELECTED is left for the caller to put right. */
+void roster_arrange(struct roster *roster, const struct agent_info *const *agents, size_t count);
+void roster_free(struct roster *roster);
+
+/* Draws the list in a panel at AREA. Gives whether a spinner is in sight. */
+bool roster_draw(struct roster *roster, struct canvas *canvas, struct rect area,
+                 const struct board_source *source, int64_t now_ms);
+/* The index of the entry drawn at this cell, or the count. */
+size_t roster_entry_at(const struct roster *roster, int x, int y);

@@ -1,0 +1,54 @@
+#include "tui/screen.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/buffer.h"
+#include "core/term/term.h"
+
+int screen_first_row(const struct term *term, int height)
+{
+	const struct term_cursor cursor = term_cursor(term);
+	AUTO_BUFFER struct buffer text = { 0 };
+	int last = term_rows(term) - 1;
+	for (; last >= height && last > cursor.y; last--) {
+		term_row_text(term, last, &text);
+		if (text.len)
+			break;
+	}
+	const int first = MAX(last + 1 - height, 0);
+	return cursor.visible ? MIN(first, cursor.y) : first;
+}
+
+void screen_draw_rows(struct canvas *canvas, struct rect area, const struct term *term, int first)
+{
+	AUTO_FREE struct term_cell *cells = xreallocarray(NULL, term_cols(term), sizeof(*cells));
+	const int cols = MIN(area.width, term_cols(term));
+	canvas_fill(canvas, area, (struct style){ 0 });
+	for (int row = 0; row < area.height && first + row < term_rows(term); row++) {
+		term_read_row(term, first + row, cells);
+		for (int x = 0; x < cols; x++) {
+			const struct term_cell *cell = &cells[x];
+			const struct style style = { cell->style.fg, cell->style.bg,
+				                     cell->style.attributes };
+			const bool blank = cell->text[0] == ' ' && !cell->text[1] &&
+			                   !(style.fg | style.bg | style.flags);
+			if (!blank && cell->width && x + cell->width <= cols)
+				canvas_put(canvas, area.x + x, area.y + row, cell->text,
+				           strlen(cell->text), cell->width, style);
+		}
+	}
+}
+
+void screen_draw(struct canvas *canvas, struct rect area, const struct term *term, bool focused)
+{
+	const int first = screen_first_row(term, area.height);
+	screen_draw_rows(canvas, area, term, first);
+	const struct term_cursor cursor = term_cursor(term);
+	const int x = area.x + cursor.x;
+	const int y = area.y + cursor.y - first;
+	if (focused && cursor.visible && rect_contains(area, x, y)) {
+		canvas->cursor_x = x;
+		canvas->cursor_y = y;
+	}
+}

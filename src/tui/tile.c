@@ -1,0 +1,125 @@
+#include "tui/tile.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "tui/badge.h"
+#include "tui/panel.h"
+#include "tui/screen.h"
+
+enum {
+	NOTE_ROWS_MAX = 4
+};
+
+/* Titles give up their less important parts whole. */
+static void add_fact(struct pen *pen, enum role role, const char *text)
+{
+	if (!text || pen_width(text, strlen(text)) + 3 > pen_room(pen))
+		return;
+	pen_glyph(pen, ROLE_MUTED, GLYPH_DOT);
+	pen_printf(pen, role, " %s ", text);
+}
+
+static void draw_title(const struct tile *tile, struct pen pen, int64_t now_ms)
+{
+	const struct agent_info *agent = tile->agent;
+	const enum agent_state state = badge_state(agent);
+	if (tile->tabs)
+		panel_tabs(&pen, PANEL_TAB_TERMINAL);
+	if (tile->alone) {
+		if (tile->highlighted && !tile->tabs)
+			pen_glyph(&pen, ROLE_ACCENT, GLYPH_POINTER);
+		else
+			pen_space(&pen, 1);
+		badge_sign(&pen, agent, now_ms);
+	}
+	pen_printf(&pen, ROLE_STRONG, " %s ", agent->name);
+	if (tile->alone)
+		add_fact(&pen, badge_role(state), agent_state_names[state]);
+	add_fact(&pen, ROLE_MUTED, agent->profile);
+	add_fact(&pen, ROLE_MUTED, badge_repository(agent));
+}
+
+static void add_figure(struct pen *pen, enum role role, const char *text, const char *unit)
+{
+	const int width = strlen(text) + strlen(unit) + 2;
+	if (pen_room(pen) < width)
+		return;
+	struct pen column = pen_column_right(pen, width);
+	pen_printf(&column, role, " %s%s ", text, unit);
+	/* The next one shares this one's space. */
+	pen->end++;
+}
+
+static void draw_figures(const struct agent_info *agent, struct pen pen)
+{
+	const struct badge_stat stat = badge_stat(agent);
+	if (agent->files > 0) {
+		if (!agent->unapplied)
+			add_figure(&pen, ROLE_MUTED, "applied", "");
+		add_figure(&pen, ROLE_REMOVED, stat.removed, "");
+		add_figure(&pen, ROLE_ADDED, stat.added, "");
+		add_figure(&pen, ROLE_MUTED, badge_count(agent->files).text,
+		           agent->files == 1 ? " file" : " files");
+	}
+	if (agent->cost_micro_usd >= 0)
+		add_figure(&pen, ROLE_TEXT, badge_cost(agent->cost_micro_usd).text, " ");
+	if (agent->tokens >= 0)
+		add_figure(&pen, ROLE_MUTED, badge_count(agent->tokens).text, " tokens ");
+	if (agent->open_network)
+		add_figure(&pen, ROLE_WARNING, "open network", " ");
+}
+
+/* Takes rows for a note off the bottom of *INSIDE. */
+static void draw_note(struct canvas *canvas, struct rect *inside, enum role role, const char *text)
+{
+	const int rows = pen_wrap(NULL, rect_inset(*inside, 1, 0), role, text);
+	const struct rect note =
+		rect_cut_bottom(inside, MIN(rows, MIN(NOTE_ROWS_MAX, inside->height / 2)));
+	pen_wrap(canvas, rect_inset(note, 1, 0), role, text);
+	canvas_tint(canvas, note, (struct style){ .bg = theme_style(ROLE_BAR).bg });
+}
+
+static void draw_ending(const struct agent_info *agent, struct canvas *canvas, struct rect *inside)
+{
+	const bool has_reason = agent->reason && *agent->reason;
+	AUTO_FREE char *time =
+		agent->started_ms && agent->ended_ms >= agent->started_ms
+			? xasprintf(" after %s",
+	                            units_duration(agent->ended_ms - agent->started_ms).text)
+			: xstrdup("");
+	AUTO_FREE char *text = xasprintf("%s%s%s%s", agent_state_names[agent->state], time,
+	                                 has_reason ? ": " : "", has_reason ? agent->reason : "");
+	draw_note(canvas, inside, badge_role(agent->state), text);
+}
+
+void tile_draw(const struct tile *tile, struct canvas *canvas, struct rect area, int64_t now_ms)
+{
+	const struct agent_info *agent = tile->agent;
+	const struct board_source *source = tile->source;
+	const char *conflict = source->conflict ? source->conflict(source->context, agent) : NULL;
+	const char *warning = agent->warning ? agent->warning : conflict;
+	struct rect inside = panel_draw(canvas, area, tile->highlighted);
+	draw_title(tile, panel_top(canvas, area), now_ms);
+
+	/* A running agent's screen keeps its size, so its warning goes on the border. */
+	struct pen bottom = panel_bottom(canvas, area);
+	if (agent_state_is_end(agent->state)) {
+		if (warning)
+			draw_note(canvas, &inside, ROLE_WARNING, warning);
+		draw_ending(agent, canvas, &inside);
+	} else if (warning) {
+		pen_printf(&bottom, ROLE_WARNING, " %s %s ", theme_glyph(GLYPH_WARNING), warning);
+	}
+	draw_figures(agent, bottom);
+
+	const struct term *term =
+		source->screen(source->context, agent, inside.width, inside.height);
+	if (term)
+		screen_draw(canvas, inside, term, tile->focused);
+	const bool blank = !term || (term_cursor(term).x == 0 && term_cursor(term).y == 0);
+	if (blank && (agent->state == AGENT_QUEUED || agent->state == AGENT_STARTING))
+		panel_placeholder(canvas, inside,
+		                  agent->reason ? agent->reason : agent_state_names[agent->state]);
+}

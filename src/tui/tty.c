@@ -1,0 +1,225 @@
+#include "tui/tty.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/memory.h"
+#include "core/term/key.h"
+#include "tui/painter.h"
+#include "tui/terminfo.h"
+
+#define MODES_ON KEYS_ENABLE "\033[?1002h\033[?1006h"
+#define MODES_OFF "\033[?1006l\033[?1002l" KEYS_DISABLE
+#define QUERIES "\033]11;?\033\\\033[c"
+
+static const int handled_signals[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGINT, SIGTERM };
+static const int fatal_signals[] = { SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
+	                             SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ };
+
+struct tty {
+	struct tty_listener listener;
+	struct painter *painter;
+	struct key_parser *parser;
+	struct event *readable;
+	struct event *sequence_timeout;
+	struct event *signals[COUNT_OF(handled_signals)];
+};
+
+/* What a signal handler needs to put the terminal back. */
+static struct {
+	volatile sig_atomic_t owner; /* our pid while the terminal is ours: jobs inherit this */
+	struct termios modes;
+	char bytes[256];
+	struct sigaction before[COUNT_OF(fatal_signals)];
+} rescue;
+
+static void put(const char *text)
+{
+	fd_write_all(STDOUT_FILENO, text, strlen(text));
+}
+
+static void restore_fatal_handlers(void)
+{
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+		sigaction(fatal_signals[i], &rescue.before[i], NULL);
+}
+
+static void on_fatal_signal(int number)
+{
+	if (rescue.owner == getpid()) {
+		put(rescue.bytes);
+		tcsetattr(STDIN_FILENO, TCSAFLUSH, &rescue.modes);
+	}
+	restore_fatal_handlers();
+	raise(number);
+}
+
+static void prepare_rescue(void)
+{
+	/* CAN ends a sequence that was half written. */
+	snprintf(rescue.bytes, sizeof(rescue.bytes), "\030" MODES_OFF "\033[m\033[?25h%s",
+	         painter_exit_sequence());
+	const struct sigaction action = { .sa_handler = on_fatal_signal };
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+		sigaction(fatal_signals[i], NULL, &rescue.before[i]);
+		if (rescue.before[i].sa_handler != SIG_IGN)
+			sigaction(fatal_signals[i], &action, NULL);
+	}
+}
+
+static void enter(struct tty *tty)
+{
+	rescue.owner = getpid();
+	painter_enter();
+	put(MODES_ON);
+	tty_repaint(tty);
+}
+
+static void leave(void)
+{
+	if (!rescue.owner)
+		return;
+	put(MODES_OFF);
+	painter_leave();
+	/* Reports that are already on their way would land in the shell. */
+	tcflush(STDIN_FILENO, TCIFLUSH);
+	rescue.owner = 0;
+}
+
+void tty_suspend(struct tty *tty)
+{
+	leave();
+	/* Unlike SIGSTOP, this does nothing where no shell could bring us back. */
+	struct sigaction ours;
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &ours);
+	kill(0, SIGTSTP);
+	sigaction(SIGTSTP, &ours, NULL);
+	enter(tty);
+}
+
+static void on_signal(evutil_socket_t number, UNUSED short what, void *context)
+{
+	struct tty *tty = context;
+	if (number == SIGWINCH) {
+		tty_repaint(tty);
+	} else if (number == SIGTSTP) {
+		tty_suspend(tty);
+	} else if (number == SIGCONT) {
+		/* After a SIGSTOP the shell has had the terminal. */
+		put(MODES_OFF);
+		painter_leave();
+		enter(tty);
+	} else {
+		tty->listener.ended(tty->listener.context);
+	}
+}
+
+static void on_readable(evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct tty *tty = context;
+	char bytes[4096];
+	const ssize_t len = read(fd, bytes, sizeof(bytes));
+	if (len < 0 && (errno == EINTR || errno == EAGAIN))
+		return;
+	if (len <= 0) {
+		event_del(tty->readable);
+		tty->listener.ended(tty->listener.context);
+		return;
+	}
+	key_parser_feed(tty->parser, bytes, len);
+	const int wait_ms = key_parser_wait_ms(tty->parser);
+	const struct timeval wait = clock_timeval(MAX(wait_ms, 0));
+	if (wait_ms >= 0)
+		evtimer_add(tty->sequence_timeout, &wait);
+	else
+		evtimer_del(tty->sequence_timeout);
+}
+
+static void on_sequence_timeout(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	key_parser_expire(((struct tty *)context)->parser);
+}
+
+int tty_open(struct tty **out, struct event_base *base, struct tty_listener listener,
+             struct error *err)
+{
+	if (terminfo_check(err) < 0)
+		return -1;
+	if (tcgetattr(STDIN_FILENO, &rescue.modes) < 0)
+		return error_sys(err, "cannot read the terminal's modes");
+	/* A UTF-8 locale that is not installed still tells what the terminal speaks. */
+	if (!setlocale(LC_CTYPE, ""))
+		setlocale(LC_CTYPE, "C.UTF-8");
+
+	struct tty *tty = xcalloc(1, sizeof(*tty));
+	tty->listener = listener;
+	/* ncurses leaves alone the signals that already have a handler. */
+	for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
+		tty->signals[i] = xcheck(evsignal_new(base, handled_signals[i], on_signal, tty));
+		evsignal_add(tty->signals[i], NULL);
+	}
+	tty->painter = painter_new();
+	if (!tty->painter) {
+		tty_close(tty);
+		return error_set(err, "cannot set up the terminal; try TERM=xterm-256color");
+	}
+	prepare_rescue();
+	tty->parser = key_parser_new(listener.input, listener.context);
+	tty->sequence_timeout = xcheck(evtimer_new(base, on_sequence_timeout, tty));
+	tty->readable =
+		xcheck(event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_readable, tty));
+	event_add(tty->readable, NULL);
+	enter(tty);
+	put(QUERIES);
+	*out = tty;
+	return 0;
+}
+
+void tty_close(struct tty *tty)
+{
+	if (!tty)
+		return;
+	if (tty->painter) {
+		leave();
+		restore_fatal_handlers();
+		event_free(tty->readable);
+		event_free(tty->sequence_timeout);
+		key_parser_free(tty->parser);
+		painter_free(tty->painter);
+	}
+	for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+		event_free(tty->signals[i]);
+	free(tty);
+}
+
+int tty_colors(const struct tty *tty)
+{
+	return painter_colors(tty->painter);
+}
+
+bool tty_is_utf8(void)
+{
+	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+void tty_show(struct tty *tty, const struct canvas *canvas)
+{
+	painter_paint(tty->painter, canvas);
+}
+
+void tty_repaint(struct tty *tty)
+{
+	painter_forget(tty->painter);
+	tty->listener.changed(tty->listener.context);
+}
