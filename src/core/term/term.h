@@ -1,6 +1,7 @@
 /*
  * The terminal emulator: bytes in, cells out. It does no I/O and reads no clock or locale, so the
- * same bytes give the same state, however they are split. docs/terminal.md lists what it knows.
+ * same bytes give the same state, however they are split. docs/terminal.md lists what it knows. One
+ * term is for one thread at a time, even to read.
  */
 #pragma once
 
@@ -160,6 +161,12 @@ const struct term_modes *term_modes(const struct term *term);
 const struct term_status *term_status(const struct term *term);
 const char *term_title(const struct term *term);
 uint64_t term_bell_count(const struct term *term);
+
+/*
+ * Whether text, tabs and CR LF fed now would only add lines: no sequence or character is half read,
+ * text wraps and is not translated, no region is set, and the cursor begins a blank last row.
+ */
+bool term_only_appends(const struct term *term);
 
 /* Rows 0 to term_rows() - 1 are the screen, and -term_history_rows() to -1 the history. */
 int term_history_rows(const struct term *term);

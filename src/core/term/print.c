@@ -1,0 +1,194 @@
+#include "core/term/print.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <utf8proc.h>
+
+#include "base/text.h"
+#include "core/term/scan.h"
+#include "core/term/screen.h"
+#include "core/term/unicode.h"
+
+/* DEC special graphics, from '_' to '~'. */
+static const uint16_t line_drawing[] = u" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+
+/* Where the character before the cursor begins, or -1. */
+static int previous_column(const struct term *term)
+{
+	const int x = term->cursor.x - 1;
+
+	return x > 0 && vt_row_is_tail(term->page.rows[term->cursor.y], x) ? x - 1 : x;
+}
+
+static bool follows_joiner(const struct term *term)
+{
+	const struct vt_row *row = term->page.rows[term->cursor.y];
+
+	if (!row->joined)
+		return false;
+
+	const int x = previous_column(term);
+	return x >= 0 && x < row->used && row->cells[x] == VT_CELL_JOINED &&
+	       text_ends_with(row->joined[x], "\u200d");
+}
+
+static bool is_pictograph(uint32_t code)
+{
+	return (code >= 0x2190 && code <= 0x2bff) || (code >= 0x1f000 && code <= 0x1faff);
+}
+
+/* Adds CODE to the cell before the cursor, if there is one and it has room. */
+static void join(struct term *term, uint32_t code)
+{
+	const int x = previous_column(term);
+	struct term_cell cell;
+	uint8_t bytes[4];
+
+	if (x < 0)
+		return;
+
+	struct vt_row *row = vt_touch(term, term->cursor.y);
+	vt_row_read_cell(row, x, &cell);
+
+	const size_t len = strlen(cell.text);
+	const size_t added = (size_t)utf8proc_encode_char((int32_t)code, bytes);
+	if (len + added >= sizeof(cell.text))
+		return;
+	memcpy(cell.text + len, bytes, added);
+	vt_row_extend(row, x + 1);
+	vt_row_set_joined(row, x, cell.text, len + added);
+}
+
+static void wrap(struct term *term)
+{
+	struct vt_row *row = vt_touch(term, term->cursor.y);
+	const int x = term->cursor.x;
+
+	/* The gap left by a wide character that did not fit is no part of the line. */
+	vt_row_extend(row, x);
+	if (row->used > x && row->cells[x] == ' ')
+		row->used = x;
+	row->wrapped = true;
+	term->cursor.x = 0;
+	vt_line_feed(term);
+}
+
+static void advance_to(struct term *term, int x)
+{
+	term->cursor.x = x == term->cols && !term->settings.autowrap ? x - 1 : x;
+}
+
+/* Prints COUNT of a character that takes up room. */
+static void print_spacing(struct term *term, uint32_t code, int width, int count)
+{
+	if (width > term->cols) {
+		code = UNICODE_REPLACEMENT;
+		width = 1;
+	}
+
+	const uint32_t cell = vt_cell_from_code(code);
+	/* Without wrapping, those beyond the edge would all land on the same cell. */
+	if (!term->settings.autowrap) {
+		term->cursor.x = MIN(term->cursor.x, term->cols - 1);
+		count = MIN(count, (term->cols - term->cursor.x) / width);
+	}
+	while (count > 0) {
+		if (term->cursor.x + width > term->cols)
+			wrap(term);
+
+		struct vt_row *row = vt_touch(term, term->cursor.y);
+		const int from = term->cursor.x;
+		const int fitting = MIN(count, (term->cols - from) / width);
+		const int to = from + fitting * width;
+
+		if (term->settings.insert)
+			vt_row_insert(row, from, to - from, 0);
+		vt_row_prepare(row, from);
+		for (int x = from; x < to; x += width) {
+			row->cells[x + width - 1] = VT_CELL_TAIL;
+			row->cells[x] = cell;
+		}
+		vt_row_commit(row, from, to, term->cursor.style);
+		advance_to(term, to);
+		count -= fitting;
+	}
+}
+
+void vt_print_char(struct term *term, uint32_t code)
+{
+	if (term->cursor.line_drawing[term->cursor.shifted] && code >= '_' && code <= '~')
+		code = line_drawing[code - '_'];
+
+	const int width = unicode_width(code);
+	if (width == 0 || (is_pictograph(code) && follows_joiner(term))) {
+		join(term, code);
+	} else if (width > 0) {
+		term->settings.last_char = code;
+		print_spacing(term, code, width, 1);
+	}
+}
+
+void vt_print_again(struct term *term, int count)
+{
+	const int width = unicode_width(term->settings.last_char);
+
+	if (width > 0)
+		print_spacing(term, term->settings.last_char, width,
+		              MIN(count, term->cols * term->rows));
+}
+
+/* Gives the length of the character at AT if it takes up room, and no more than ROOM; else 0. */
+static inline int decode_spacing(uint32_t *code, int *width, const uint8_t *at, const uint8_t *end,
+                                 int room)
+{
+	const int len = unicode_decode(code, at, (size_t)(end - at));
+
+	*width = len > 0 ? unicode_width(*code) : 0;
+	return *width > 0 && *width <= room ? len : 0;
+}
+
+const uint8_t *vt_print_text(struct term *term, const uint8_t *at, const uint8_t *end)
+{
+	const int cols = term->cols;
+	const int from = term->cursor.x;
+	uint32_t last = 0;
+	uint32_t code;
+	int width;
+
+	if (from == cols || term->settings.insert ||
+	    term->cursor.line_drawing[term->cursor.shifted])
+		return at;
+	if (!vt_is_printable(*at) &&
+	    (decode_spacing(&code, &width, at, end, cols - from) == 0 || follows_joiner(term)))
+		return at;
+
+	struct vt_row *row = vt_touch(term, term->cursor.y);
+	uint32_t *cells = row->cells;
+	int x = from;
+
+	vt_row_prepare(row, from);
+	do {
+		if (vt_is_printable(*at)) {
+			const size_t count = vt_scan_widen(cells + x, (size_t)(cols - x), at,
+			                                   (size_t)(end - at));
+
+			x += (int)count;
+			at += count;
+			last = at[-1];
+			continue;
+		}
+
+		const int len = *at < 0x80 ? 0 : decode_spacing(&code, &width, at, end, cols - x);
+		if (len == 0)
+			break;
+		cells[x + width - 1] = VT_CELL_TAIL;
+		cells[x] = vt_cell_from(at, len);
+		x += width;
+		at += len;
+		last = code;
+	} while (at < end && x < cols);
+	vt_row_commit(row, from, x, term->cursor.style);
+	term->settings.last_char = last;
+	advance_to(term, x);
+	return at;
+}

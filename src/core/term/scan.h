@@ -1,0 +1,32 @@
+/*
+ * Runs of ASCII, between bytes and cells, 16 at a time where the processor can. The portable
+ * versions serve elsewhere, and define what the others must do.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	SCAN_SLACK = 16
+};
+
+/*
+ * Copies printable ASCII from the LEN BYTES into at most ROOM CELLS, and gives the count. No other
+ * cell changes, but SCAN_SLACK more than ROOM must exist.
+ */
+size_t vt_scan_widen(uint32_t *cells, size_t room, const uint8_t *bytes, size_t len);
+size_t vt_scan_widen_portable(uint32_t *cells, size_t room, const uint8_t *bytes, size_t len);
+
+/*
+ * Copies the leading ASCII of COUNT CELLS, up to any DEL, into BYTES, and gives the count. Both
+ * need SCAN_SLACK more than COUNT, and the bytes after those copied are spoilt.
+ */
+size_t vt_scan_narrow(uint8_t *bytes, const uint32_t *cells, size_t count);
+size_t vt_scan_narrow_portable(uint8_t *bytes, const uint32_t *cells, size_t count);
+
+static inline bool vt_is_printable(uint8_t byte)
+{
+	return byte >= 0x20 && byte < 0x7f;
+}
