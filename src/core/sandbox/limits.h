@@ -1,6 +1,7 @@
 /* Caps on all the programs in one sandbox together. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Zero is no cap. */
@@ -21,6 +22,9 @@ struct limits_methods {
 	enum limits_method memory;
 	enum limits_method processes;
 };
+
+/* Whether RLIMIT_NPROC, set inside a sandbox of ours, binds it and counts only its processes. */
+bool limits_rlimit_holds(void);
 
 /* What a sandbox started by this process would use. */
 struct limits_methods limits_probe(void);

@@ -1,0 +1,285 @@
+#include "core/sandbox/bwrap.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "core/sandbox/exposure.h"
+#include "core/sandbox/filter.h"
+#include "core/sandbox/identity.h"
+#include "core/sandbox/image.h"
+#include "core/sandbox/layout.h"
+#include "core/sandbox/remedy.h"
+#include "core/sandbox/root.h"
+#include "core/sandbox/sandbox.h"
+#include "core/sandbox/wire.h"
+
+#define SHIM_PATH EXPOSURE_OWN_DIR "/shim"
+
+enum {
+	PLACES_MAX = 2000, /* bubblewrap takes 9000 arguments */
+	INFO_MAX_BYTES = 4096
+};
+
+/* bubblewrap's options and descriptors, while they are put together. */
+struct invocation {
+	struct strlist options;
+	int fds[PROCESS_FDS_MAX]; /* owned, by the number that the child has for them */
+	size_t fd_count;
+	int fd_errno;                  /* why one of them could not be made */
+	struct root_trees child_trees; /* by those numbers too */
+};
+
+static void invocation_free(struct invocation *call)
+{
+	strlist_free(&call->options);
+	for (size_t i = 0; i < call->fd_count; i++)
+		fd_close(&call->fds[i]);
+}
+
+/* Takes FD over, which is -1 if making it has just failed. Gives the child's number for it. */
+static int pass_fd(struct invocation *call, int fd)
+{
+	assert(call->fd_count < COUNT_OF(call->fds));
+	if (fd < 0)
+		call->fd_errno = errno;
+	call->fds[call->fd_count] = fd;
+	return (int)call->fd_count++;
+}
+
+static void add_number(struct invocation *call, const char *option, unsigned number)
+{
+	strlist_add(&call->options, option);
+	strlist_add_owned(&call->options, xasprintf("%u", number));
+}
+
+/* Passes the writing end of a new pipe, and gives the other. */
+static int pass_pipe(struct invocation *call, int flags)
+{
+	int ends[2] = { -1, -1 };
+
+	pass_fd(call, pipe2(ends, O_CLOEXEC | flags) < 0 ? -1 : ends[1]);
+	return ends[0];
+}
+
+static void add_mount(struct strlist *options, const struct mount *mount, const char *target)
+{
+	for (size_t i = 0; i < mount->lower.count; i++)
+		strlist_add_each(options, "--overlay-src", mount->lower.items[i]);
+	if (mount->kind == MOUNT_OVERLAY)
+		strlist_add_each(options, "--overlay", mount->source, mount->work, target);
+	else
+		strlist_add_each(options, mount->kind == MOUNT_WRITABLE ? "--bind" : "--ro-bind",
+		                 mount->source, target);
+}
+
+static void add_place(struct invocation *call, const struct place *place)
+{
+	struct strlist *options = &call->options;
+
+	switch (place->kind) {
+	case PLACE_MOUNT:
+		add_mount(options, place->mount, place->path);
+		break;
+	case PLACE_PROC:
+		strlist_add_each(options, "--proc", place->path);
+		break;
+	case PLACE_DEV:
+		strlist_add_each(options, "--dev", place->path);
+		break;
+	case PLACE_TMPFS:
+	case PLACE_COVER:
+		strlist_add_each(options, "--tmpfs", place->path);
+		break;
+	case PLACE_MASK:
+		/* Bound without devices allowed, it cannot even be opened. */
+		strlist_add_each(options, "--ro-bind", "/dev/null", place->path);
+		break;
+	case PLACE_TEXT:
+		add_number(call, "--ro-bind-data",
+		           pass_fd(call, wire_file(place->text, strlen(place->text))));
+		strlist_add(options, place->path);
+		break;
+	case PLACE_GRANT:
+	case PLACE_SYSTEM:
+		strlist_add_each(options, "--ro-bind", place->text ? place->text : place->path,
+		                 place->path);
+		break;
+	case PLACE_HOST:
+		strlist_add_each(options, "--ro-bind-try", place->path, place->path);
+		break;
+	case PLACE_SYMLINK:
+		strlist_add_each(options, "--symlink", place->text, place->path);
+		break;
+	}
+}
+
+static int add_files(struct invocation *call, const struct sandbox_spec *spec,
+                     const struct identity *identity, struct error *err)
+{
+	CLEANUP(layout_free) struct layout layout = { 0 };
+	struct root_trees trees = { 0 };
+
+	if (exposure_plan(&layout, spec, identity, err) < 0)
+		return -1;
+	if (root_is_operator())
+		root_confine(&trees, &layout);
+	for (size_t i = 0; i < trees.count; i++)
+		call->child_trees.fds[call->child_trees.count++] = pass_fd(call, trees.fds[i]);
+	layout_settle(&layout);
+	if (layout.count > PLACES_MAX)
+		return error_set(
+			err,
+			"cannot build the sandbox: it would need %zu mounts, and %d are "
+			"allowed; shorten PATH, or give --ro directories with fewer sockets",
+			layout.count, PLACES_MAX);
+
+	strlist_add_each(&call->options, "--perms", "0555");
+	add_number(call, "--file", pass_fd(call, image_open()));
+	strlist_add(&call->options, SHIM_PATH);
+	for (size_t i = 0; i < layout.count; i++)
+		add_place(call, &layout.places[i]);
+
+	/* Last, since mount points are made in them. */
+	for (size_t i = 0; i < layout.count; i++) {
+		if (layout.places[i].kind == PLACE_COVER)
+			strlist_add_each(&call->options, "--remount-ro", layout.places[i].path);
+	}
+	strlist_add_each(&call->options, "--remount-ro", "/", "--chdir", "/");
+	return 0;
+}
+
+static int add_confinement(struct invocation *call, const struct sandbox_spec *spec,
+                           const struct identity *identity, struct error *err)
+{
+	const int filter_fd = filter_open(err);
+
+	if (filter_fd < 0)
+		return -1;
+	add_number(call, "--seccomp", pass_fd(call, filter_fd));
+	strlist_add_each(&call->options, "--unshare-user", "--unshare-pid", "--unshare-ipc",
+	                 "--unshare-uts", "--hostname", IDENTITY_HOSTNAME, "--cap-drop", "ALL",
+	                 "--die-with-parent", "--as-pid-1");
+	if (!spec->host_network)
+		strlist_add(&call->options, "--unshare-net");
+	add_number(call, "--uid", identity->uid);
+	add_number(call, "--gid", identity->gid);
+	return 0;
+}
+
+static bool is_in_mount(const struct mount_list *mounts, const char *path)
+{
+	for (size_t i = 0; mounts && i < mounts->count; i++) {
+		if (*mounts->items[i].target == '/' && path_within(path, mounts->items[i].target))
+			return true;
+	}
+	return false;
+}
+
+char *bwrap_find(const struct sandbox_spec *spec, struct error *err)
+{
+	AUTO_STRLIST struct strlist dirs = { 0 };
+
+	strlist_split(&dirs, identity_path(), ':');
+	for (size_t i = 0; i < dirs.count; i++) {
+		AUTO_FREE char *path = path_join(dirs.items[i], "bwrap");
+		AUTO_FREE char *dir = *path == '/' && access(path, X_OK) == 0
+		                              ? realpath(dirs.items[i], NULL)
+		                              : NULL;
+
+		if (dir && !is_in_mount(spec->mounts, dir))
+			return take_ptr(&path);
+	}
+	remedy_explain(err, "bwrap is not on PATH");
+	return NULL;
+}
+
+static int enter_as_root(void *trees)
+{
+	return root_enter(trees);
+}
+
+static int execute(pid_t *out, struct invocation *call, const char *program, struct error *err)
+{
+	AUTO_BUFFER struct buffer packed = { 0 };
+
+	/* Through a file, so that ps shows one short line for each sandbox. */
+	for (size_t i = 0; i < call->options.count; i++)
+		buffer_add(&packed, call->options.items[i], strlen(call->options.items[i]) + 1);
+
+	AUTO_FREE char *options_fd =
+		xasprintf("%d", pass_fd(call, wire_file(packed.data, packed.len)));
+	const struct process_spec process = {
+		.argv = (const char *const[]){ "bwrap", "--args", options_fd, (SHIM_PATH), NULL },
+		.program = program,
+		.env = (const char *const[]){ NULL },
+		.dir = "/",
+		.fds = call->fds,
+		.fd_count = call->fd_count,
+		.death_signal = SIGKILL,
+		.before_exec = root_is_operator() ? enter_as_root : NULL,
+		.context = &call->child_trees,
+	};
+
+	if (call->fd_errno)
+		return error_code(err, call->fd_errno, "cannot build the sandbox");
+	if (process_spawn(out, &process, err) == 0)
+		return 0;
+
+	const struct error cause = *err;
+
+	remedy_explain(err, cause.message);
+	return -1;
+}
+
+int bwrap_start(struct bwrap *out, const struct sandbox_spec *spec, const struct identity *identity,
+                int shim_fd, struct error *err)
+{
+	CLEANUP(invocation_free) struct invocation call = { .fds = { -1, -1 }, .fd_count = 2 };
+	AUTO_FREE char *program = bwrap_find(spec, err);
+	AUTO_FD int errors_fd = pass_pipe(&call, O_NONBLOCK);
+
+	assert(call.fd_count == WIRE_SHIM_FD);
+	pass_fd(&call, fcntl(shim_fd, F_DUPFD_CLOEXEC, 0));
+	add_number(&call, "--info-fd", (unsigned)call.fd_count);
+
+	AUTO_FD int info_fd = pass_pipe(&call, 0);
+
+	if (!program || add_confinement(&call, spec, identity, err) < 0 ||
+	    add_files(&call, spec, identity, err) < 0 ||
+	    execute(&out->pid, &call, program, err) < 0)
+		return -1;
+	out->info_fd = take_fd(&info_fd);
+	out->errors_fd = take_fd(&errors_fd);
+	return 0;
+}
+
+pid_t bwrap_read_pid(const struct bwrap *bwrap)
+{
+	static const char key[] = "\"child-pid\":";
+	char info[INFO_MAX_BYTES] = "";
+	size_t len = 0;
+
+	/* Not up to the end of the pipe, which a child that is stuck would hold open. */
+	while (!strchr(info, '}')) {
+		const ssize_t got = TEMP_FAILURE_RETRY(
+			read(bwrap->info_fd, info + len, sizeof(info) - 1 - len));
+
+		if (got <= 0)
+			break;
+		len += (size_t)got;
+	}
+
+	const char *found = strstr(info, key);
+	const long pid = found ? strtol(found + strlen(key), NULL, 10) : -1;
+
+	return pid > 0 ? (pid_t)pid : -1;
+}

@@ -1,0 +1,282 @@
+#include "core/sandbox/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/strlist.h"
+#include "base/text.h"
+
+#define NAME_PREFIX "paddock-sandbox-"
+
+enum {
+	TEXT_MAX_BYTES = 65536,
+	CREATE_ATTEMPTS = 4,
+	PIDS_MAX = 4194304 /* the kernel refuses more */
+};
+
+struct cgroup {
+	char *path;
+	bool v2;
+	int dir_fd;
+	int join_fd;
+	int epoll_fd; /* the kernel tells by POLLPRI, which libevent cannot wait for */
+	int strike_fds[CGROUP_CONTROLLERS];
+};
+
+static const char *const names[] = { [CGROUP_MEMORY] = "memory", [CGROUP_PIDS] = "pids" };
+
+static bool has_word(const char *text, char separator, const char *word)
+{
+	AUTO_FREE char *line = xstrndup(text, strcspn(text, "\n"));
+	AUTO_STRLIST struct strlist words = { 0 };
+
+	strlist_split(&words, line, separator);
+	return strlist_has(&words, word);
+}
+
+/* Empty if it cannot be read. */
+static char *read_text(const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	struct buffer text = { 0 };
+	struct error unread;
+
+	file_read(&text, AT_FDCWD, path, TEXT_MAX_BYTES, &unread);
+	return buffer_take(&text);
+}
+
+static bool offers(const char *dir, enum cgroup_controller controller)
+{
+	AUTO_FREE char *enabled = read_text(dir, "cgroup.subtree_control");
+	AUTO_FREE char *procs = path_join(dir, "cgroup.procs");
+
+	return has_word(enabled, ' ', names[controller]) && access(dir, W_OK) == 0 &&
+	       access(procs, W_OK) == 0;
+}
+
+/*
+ * In v2 only the top group can have both processes and capped children. Elsewhere a sandbox goes
+ * beside our group, if their parent was delegated to this user and we escape no cap by that.
+ */
+static char *locate_v2(enum cgroup_controller controller, const char *own, const char *mount_dir)
+{
+	if (offers(own, controller))
+		return xstrdup(own);
+
+	AUTO_FREE char *parent = path_parent(own);
+	AUTO_FREE char *own_cap = read_text(own, "memory.max");
+	struct stat info;
+
+	if (path_within(parent, mount_dir) && stat(parent, &info) == 0 && info.st_uid != 0 &&
+	    info.st_uid == geteuid() && (!*own_cap || text_starts_with(own_cap, "max")) &&
+	    offers(parent, controller))
+		return take_ptr(&parent);
+	return NULL;
+}
+
+struct cgroup_parent cgroup_locate_in(enum cgroup_controller controller, const char *membership,
+                                      const char *mount_dir)
+{
+	AUTO_STRLIST struct strlist lines = { 0 };
+	AUTO_FREE char *unified = NULL;
+
+	strlist_split(&lines, membership, '\n');
+	for (size_t i = 0; i < lines.count; i++) {
+		char *path = lines.items[i];
+
+		strsep(&path, ":");
+
+		const char *controllers = strsep(&path, ":");
+
+		if (!path || *path != '/' || strstr(path, "/.."))
+			continue;
+		path += strcmp(path, "/") == 0;
+		if (!*controllers) {
+			free(unified);
+			unified = xasprintf("%s%s", mount_dir, path);
+		} else if (has_word(controllers, ',', names[controller])) {
+			AUTO_FREE char *own = xasprintf("%s/%s%s", mount_dir, controllers, path);
+
+			return (struct cgroup_parent){ access(own, W_OK) == 0 ? take_ptr(&own)
+				                                              : NULL };
+		}
+	}
+	return (struct cgroup_parent){ unified ? locate_v2(controller, unified, mount_dir) : NULL,
+		                       true };
+}
+
+struct cgroup_parent cgroup_locate(enum cgroup_controller controller)
+{
+	AUTO_FREE char *membership = read_text("/proc/self", "cgroup");
+
+	if (fault_point("sandbox.cgroup"))
+		return (struct cgroup_parent){ 0 };
+	return cgroup_locate_in(controller, membership, "/sys/fs/cgroup");
+}
+
+static struct cgroup *try_create(const struct cgroup_parent *parent)
+{
+	struct cgroup *cgroup = xmalloc(sizeof(*cgroup));
+
+	*cgroup = (struct cgroup){ .path = path_join(parent->path, NAME_PREFIX "XXXXXX"),
+		                   .v2 = parent->v2,
+		                   .dir_fd = -1,
+		                   .join_fd = -1,
+		                   .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+		                   .strike_fds = { -1, -1 } };
+	if (mkdtemp(cgroup->path))
+		cgroup->dir_fd = open(cgroup->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* Moving one thread, as "tasks" does, spares the wait for every CPU that moving a process
+	 * has. */
+	if (cgroup->dir_fd >= 0 && flock(cgroup->dir_fd, LOCK_EX | LOCK_NB) == 0)
+		cgroup->join_fd = openat(cgroup->dir_fd, cgroup->v2 ? "cgroup.procs" : "tasks",
+		                         O_WRONLY | O_CLOEXEC);
+	if (cgroup->join_fd >= 0 && cgroup->epoll_fd >= 0)
+		return cgroup;
+	cgroup_free(cgroup);
+	return NULL;
+}
+
+struct cgroup *cgroup_create(const struct cgroup_parent *parent)
+{
+	struct cgroup *cgroup = NULL;
+
+	/* A sweep can take the directory before it is locked. */
+	for (int i = 0; parent->path && !cgroup && i < CREATE_ATTEMPTS; i++)
+		cgroup = try_create(parent);
+	return cgroup;
+}
+
+bool cgroup_is_v2(const struct cgroup *cgroup)
+{
+	return cgroup && cgroup->v2;
+}
+
+static int set(const struct cgroup *cgroup, const char *name, const char *value)
+{
+	AUTO_FD int fd = openat(cgroup->dir_fd, name, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : fd_write_all(fd, value, strlen(value));
+}
+
+static int open_v1_memory_events(const struct cgroup *cgroup)
+{
+	AUTO_FD int events = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	AUTO_FD int control = openat(cgroup->dir_fd, "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *request = xasprintf("%d %d", events, control);
+
+	return set(cgroup, "cgroup.event_control", request) < 0 ? -1 : take_fd(&events);
+}
+
+int cgroup_cap(struct cgroup *cgroup, enum cgroup_controller controller, int64_t cap)
+{
+	const bool pids = controller == CGROUP_PIDS;
+	AUTO_FREE char *value = xasprintf("%" PRId64, pids && cap > PIDS_MAX ? PIDS_MAX : cap);
+	struct epoll_event wanted = { .events = EPOLLPRI };
+	int *fd = &cgroup->strike_fds[controller];
+
+	if (set(cgroup,
+	        pids         ? "pids.max"
+	        : cgroup->v2 ? "memory.max"
+	                     : "memory.limit_in_bytes",
+	        value) < 0)
+		return -1;
+
+	/* Swap would turn the cap into a crawl. Its files are missing where it is not counted. */
+	if (pids) {
+		*fd = openat(cgroup->dir_fd, "pids.events", O_RDONLY | O_CLOEXEC);
+	} else if (cgroup->v2) {
+		set(cgroup, "memory.swap.max", "0");
+		*fd = openat(cgroup->dir_fd, "memory.events", O_RDONLY | O_CLOEXEC);
+	} else {
+		set(cgroup, "memory.memsw.limit_in_bytes", value);
+		*fd = open_v1_memory_events(cgroup);
+		wanted.events = EPOLLIN;
+	}
+	return *fd < 0 ? -1 : epoll_ctl(cgroup->epoll_fd, EPOLL_CTL_ADD, *fd, &wanted);
+}
+
+int cgroup_join_fd(const struct cgroup *cgroup)
+{
+	return cgroup->join_fd;
+}
+
+int cgroup_event_fd(const struct cgroup *cgroup)
+{
+	return cgroup->epoll_fd;
+}
+
+/* v1 also tells of a group above running out, so ours must have reached its own cap. */
+static bool has_v1_memory_struck(const struct cgroup *cgroup)
+{
+	eventfd_t count;
+
+	if (eventfd_read(cgroup->strike_fds[CGROUP_MEMORY], &count) < 0)
+		return false;
+
+	AUTO_FREE char *peak = read_text(cgroup->path, "memory.max_usage_in_bytes");
+	AUTO_FREE char *cap = read_text(cgroup->path, "memory.limit_in_bytes");
+
+	return strtoll(peak, NULL, 10) >= strtoll(cap, NULL, 10) / 2;
+}
+
+bool cgroup_has_struck(struct cgroup *cgroup, enum cgroup_controller controller)
+{
+	const char *key = controller == CGROUP_PIDS ? "\nmax " : "\noom ";
+	char events[512] = "\n";
+
+	if (controller == CGROUP_MEMORY && !cgroup->v2)
+		return has_v1_memory_struck(cgroup);
+	if (pread(cgroup->strike_fds[controller], events + 1, sizeof(events) - 2, 0) < 0)
+		return false;
+
+	const char *line = strstr(events, key);
+
+	return line && strtoll(line + strlen(key), NULL, 10) > 0;
+}
+
+void cgroup_free(struct cgroup *cgroup)
+{
+	if (!cgroup)
+		return;
+	fd_close(&cgroup->epoll_fd);
+	fd_close(&cgroup->join_fd);
+	for (size_t i = 0; i < COUNT_OF(cgroup->strike_fds); i++)
+		fd_close(&cgroup->strike_fds[i]);
+	rmdir(cgroup->path);
+	fd_close(&cgroup->dir_fd);
+	free(cgroup->path);
+	free(cgroup);
+}
+
+int cgroup_sweep(const char *parent)
+{
+	AUTO_DIR DIR *dir = opendir(parent);
+	int busy = 0;
+
+	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
+		if (!text_starts_with(entry->d_name, NAME_PREFIX))
+			continue;
+
+		AUTO_FD int fd =
+			openat(dirfd(dir), entry->d_name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+		    unlinkat(dirfd(dir), entry->d_name, AT_REMOVEDIR) < 0 && errno == EBUSY)
+			busy++;
+	}
+	return busy;
+}

@@ -1,0 +1,13 @@
+/* Finds what a read-only mount would not protect, and adds covers and masks for it. */
+#pragma once
+
+struct layout;
+
+/* Sockets and FIFOs beneath DIR: both take writes through a read-only mount. */
+void hide_channels(struct layout *layout, const char *dir);
+
+/* The sockets that the kernel lists as bound, for trees too large to walk at each start. */
+void hide_listed_sockets(struct layout *layout);
+
+/* What not every user may read, down to DEPTH levels beneath DIR. */
+void hide_private(struct layout *layout, const char *dir, int depth);

@@ -1,0 +1,107 @@
+#include "core/sandbox/identity.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/file.h"
+
+enum {
+	ID_IN_PLACE_OF_ROOT = 1000,
+	HOSTS_MAX_BYTES = 16 << 20
+};
+
+/* Language, time zone, and where version managers keep the programs on PATH. */
+static const char *const harmless[] = {
+	"LANG",        "LANGUAGE",         "LC_ALL",        "LC_COLLATE",    "LC_CTYPE",
+	"LC_MESSAGES", "LC_MONETARY",      "LC_NUMERIC",    "LC_TIME",       "TZ",
+	"NO_COLOR",    "NVM_DIR",          "PYENV_ROOT",    "PYENV_VERSION", "RBENV_ROOT",
+	"RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "ASDF_DATA_DIR", "VOLTA_HOME",    "JAVA_HOME",
+	"GOROOT",
+};
+
+static bool fits_passwd(const char *text)
+{
+	return text && *text && !strpbrk(text, ":\n");
+}
+
+void identity_init(struct identity *out, const char *home)
+{
+	const struct passwd *account = getpwuid(geteuid());
+	const char *shell = getenv("SHELL");
+
+	if (!fits_passwd(shell) || *shell != '/' || access(shell, X_OK) < 0)
+		shell = access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh";
+	*out = (struct identity){
+		.uid = geteuid() ? geteuid() : ID_IN_PLACE_OF_ROOT,
+		.gid = getegid() ? getegid() : ID_IN_PLACE_OF_ROOT,
+		.name = xstrdup(account && fits_passwd(account->pw_name) ? account->pw_name
+		                                                         : "agent"),
+		.home = xstrdup(home),
+		.shell = xstrdup(shell),
+	};
+}
+
+void identity_free(struct identity *identity)
+{
+	free(identity->name);
+	free(identity->home);
+	free(identity->shell);
+}
+
+/* Files of any other owner show as nobody's. */
+char *identity_passwd(const struct identity *identity)
+{
+	return xasprintf("%s:x:%u:%u::%s:%s\n"
+	                 "root:x:0:0::/root:/bin/sh\n"
+	                 "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n",
+	                 identity->name, identity->uid, identity->gid,
+	                 fits_passwd(identity->home) ? identity->home : "/tmp", identity->shell);
+}
+
+char *identity_group(const struct identity *identity)
+{
+	return xasprintf("%s:x:%u:\nroot:x:0:\nnogroup:x:65534:\n", identity->name, identity->gid);
+}
+
+char *identity_hosts(void)
+{
+	struct buffer hosts = { 0 };
+	struct error unread;
+
+	if (file_read(&hosts, AT_FDCWD, "/etc/hosts", HOSTS_MAX_BYTES, &unread) < 0)
+		buffer_truncate(&hosts, 0);
+	if (!strstr(buffer_text(&hosts), "localhost"))
+		buffer_add_text(&hosts, "\n127.0.0.1 localhost\n::1 localhost");
+	buffer_add_text(&hosts, "\n127.0.0.1 " IDENTITY_HOSTNAME "\n");
+	return buffer_take(&hosts);
+}
+
+const char *identity_path(void)
+{
+	const char *path = getenv("PATH");
+
+	return path && *path ? path : "/usr/local/bin:/usr/bin:/bin";
+}
+
+void identity_environment(struct strlist *out, const struct identity *identity)
+{
+	strlist_set_env(out, "HOME", identity->home);
+	strlist_set_env(out, "USER", identity->name);
+	strlist_set_env(out, "LOGNAME", identity->name);
+	strlist_set_env(out, "SHELL", identity->shell);
+	strlist_set_env(out, "PATH", identity_path());
+	/* The terminal is paddock's emulator, whatever the operator's own is. */
+	strlist_set_env(out, "TERM", "xterm-256color");
+	strlist_set_env(out, "COLORTERM", "truecolor");
+	strlist_set_env(out, "LANG", "C.UTF-8");
+	for (size_t i = 0; i < COUNT_OF(harmless); i++) {
+		const char *value = getenv(harmless[i]);
+
+		if (value && *value)
+			strlist_set_env(out, harmless[i], value);
+	}
+}

@@ -1,0 +1,31 @@
+/* Who the programs in a sandbox are: their user, their host and their environment. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/strlist.h"
+
+#define IDENTITY_HOSTNAME "paddock"
+
+/* The operator's name and ids, except that no id is 0. */
+struct identity {
+	uid_t uid;
+	gid_t gid;
+	char *name;
+	char *home;
+	char *shell;
+};
+
+void identity_init(struct identity *out, const char *home);
+void identity_free(struct identity *identity);
+
+/* What the sandbox has in these files of /etc. */
+char *identity_passwd(const struct identity *identity);
+char *identity_group(const struct identity *identity);
+char *identity_hosts(void);
+
+/* Adds the variables that every program gets: our own, and the operator's harmless ones. */
+void identity_environment(struct strlist *out, const struct identity *identity);
+
+/* The operator's PATH, or the usual one. */
+const char *identity_path(void);

@@ -1,0 +1,213 @@
+#include "core/sandbox/limiter.h"
+
+#include <event2/event.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "core/sandbox/cgroup.h"
+#include "core/sandbox/limits.h"
+#include "core/sandbox/usage.h"
+#include "core/sandbox/wire.h"
+
+enum {
+	SOON_MS = 200,
+	SAMPLE_MIN_MS = 20,
+	SAMPLE_MAX_MS = 1000,
+	GROWTH_BYTES_PER_MS = 2 << 20, /* about as fast as a program can touch new pages */
+	PROCESSES_MAX = 1 << 30
+};
+
+struct cap {
+	int64_t value;         /* 0: none */
+	struct cgroup *cgroup; /* NULL: we count */
+	struct event *event;   /* set for the cap that owns the group */
+};
+
+struct limiter {
+	struct cap caps[CGROUP_CONTROLLERS];
+	bool rlimit_holds;
+	struct usage *usage; /* set while there is something to count */
+	struct event *timer;
+	int64_t last_processes;
+	bool active; /* since the last look */
+	bool struck;
+	void (*on_strike)(void *context, const char *reason);
+	void *context;
+};
+
+static bool is_counted(const struct cap *cap)
+{
+	return cap->value > 0 && !cap->cgroup;
+}
+
+static void strike(struct limiter *limiter, enum cgroup_controller controller)
+{
+	const int64_t value = limiter->caps[controller].value;
+	AUTO_FREE char *reason =
+		controller == CGROUP_MEMORY
+			? xasprintf("exceeded the memory limit of %s", units_size(value).text)
+			: xasprintf("exceeded the process limit of %" PRId64, value);
+
+	limiter->struck = true;
+	event_del(limiter->timer);
+	for (size_t i = 0; i < COUNT_OF(limiter->caps); i++) {
+		if (limiter->caps[i].event)
+			event_del(limiter->caps[i].event);
+	}
+	limiter->on_strike(limiter->context, reason);
+}
+
+static void look_in(struct limiter *limiter, int64_t delay_ms)
+{
+	const struct timeval delay = clock_timeval(delay_ms);
+
+	evtimer_add(limiter->timer, &delay);
+}
+
+/* Each of these gives when to look again: never (INT64_MAX), or not at all since it struck (-1). */
+static int64_t count_processes(struct limiter *limiter)
+{
+	const int64_t count = usage_processes(limiter->usage);
+	const bool growing = count > limiter->last_processes;
+
+	limiter->last_processes = count;
+	if (count > limiter->caps[CGROUP_PIDS].value)
+		return -1;
+	if (growing)
+		return SOON_MS;
+	return limiter->active || !limiter->rlimit_holds ? SAMPLE_MAX_MS : INT64_MAX;
+}
+
+static int64_t count_memory(struct limiter *limiter)
+{
+	const int64_t cap = limiter->caps[CGROUP_MEMORY].value;
+	const int64_t room = cap - usage_memory(limiter->usage, cap);
+	const int64_t safe_ms = SAMPLE_MIN_MS + room / GROWTH_BYTES_PER_MS;
+
+	return room < 0 ? -1 : safe_ms < SAMPLE_MAX_MS ? safe_ms : SAMPLE_MAX_MS;
+}
+
+void limiter_check(struct limiter *limiter)
+{
+	int64_t next_ms = INT64_MAX;
+
+	for (int i = 0; i < CGROUP_CONTROLLERS && !limiter->struck; i++) {
+		const struct cap *cap = &limiter->caps[i];
+		int64_t again_ms = INT64_MAX;
+
+		if (cap->cgroup && cgroup_has_struck(cap->cgroup, i))
+			again_ms = -1;
+		else if (is_counted(cap) && limiter->usage)
+			again_ms = i == CGROUP_MEMORY ? count_memory(limiter)
+			                              : count_processes(limiter);
+		if (again_ms < 0)
+			strike(limiter, i);
+		next_ms = again_ms < next_ms ? again_ms : next_ms;
+	}
+	limiter->active = false;
+	if (!limiter->struck && next_ms != INT64_MAX)
+		look_in(limiter, next_ms);
+}
+
+static void on_event(UNUSED evutil_socket_t fd, UNUSED short what, void *limiter)
+{
+	limiter_check(limiter);
+}
+
+void limiter_note_activity(struct limiter *limiter)
+{
+	if (limiter->active || limiter->struck || !limiter->usage)
+		return;
+	limiter->active = true;
+	/* Memory keeps its own pace, which must not be put off. */
+	if (!is_counted(&limiter->caps[CGROUP_MEMORY]))
+		look_in(limiter, SOON_MS);
+}
+
+static void use_cgroup(struct limiter *limiter, struct event_base *base,
+                       enum cgroup_controller controller)
+{
+	struct cap *cap = &limiter->caps[controller];
+	const struct cgroup_parent parent = cgroup_locate(controller);
+	struct cgroup *shared = parent.v2 && cgroup_is_v2(limiter->caps[CGROUP_MEMORY].cgroup)
+	                                ? limiter->caps[CGROUP_MEMORY].cgroup
+	                                : NULL;
+	struct cgroup *cgroup = shared ? shared : cgroup_create(&parent);
+
+	free(parent.path);
+	if (cgroup && cgroup_cap(cgroup, controller, cap->value) == 0)
+		cap->cgroup = cgroup;
+	if (shared)
+		return;
+	if (!cap->cgroup) {
+		cgroup_free(cgroup);
+		return;
+	}
+	cap->event = xcheck(
+		event_new(base, cgroup_event_fd(cgroup), EV_READ | EV_PERSIST, on_event, limiter));
+	event_add(cap->event, NULL);
+}
+
+struct limiter *limiter_new(struct event_base *base, const struct limits *limits,
+                            void (*on_strike)(void *context, const char *reason), void *context)
+{
+	struct limiter *limiter = xcalloc(1, sizeof(*limiter));
+
+	limiter->caps[CGROUP_MEMORY].value = limits->memory_bytes;
+	limiter->caps[CGROUP_PIDS].value =
+		limits->processes < PROCESSES_MAX ? limits->processes : PROCESSES_MAX;
+	limiter->rlimit_holds = limits_rlimit_holds();
+	limiter->timer = xcheck(evtimer_new(base, on_event, limiter));
+	limiter->on_strike = on_strike;
+	limiter->context = context;
+	for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
+		if (limiter->caps[i].value > 0)
+			use_cgroup(limiter, base, i);
+	}
+	return limiter;
+}
+
+void limiter_add_join_fds(const struct limiter *limiter, struct wire_fds *fds)
+{
+	for (size_t i = 0; i < COUNT_OF(limiter->caps); i++) {
+		if (limiter->caps[i].event)
+			fds->items[fds->count++] = cgroup_join_fd(limiter->caps[i].cgroup);
+	}
+}
+
+/* Somewhat above the cap, so that a runaway is still over the cap whenever it is counted. */
+int64_t limiter_rlimit(const struct limiter *limiter)
+{
+	const struct cap *cap = &limiter->caps[CGROUP_PIDS];
+
+	return is_counted(cap) && limiter->rlimit_holds ? cap->value + cap->value / 8 + 4 : 0;
+}
+
+int limiter_watch(struct limiter *limiter, int root_fd, const char *home, struct error *err)
+{
+	if (!is_counted(&limiter->caps[CGROUP_MEMORY]) && !is_counted(&limiter->caps[CGROUP_PIDS]))
+		return 0;
+	limiter->usage = usage_open(root_fd, home);
+	if (!limiter->usage)
+		return error_sys(err, "cannot watch the sandbox's limits");
+	look_in(limiter, SAMPLE_MIN_MS);
+	return 0;
+}
+
+void limiter_free(struct limiter *limiter)
+{
+	if (!limiter)
+		return;
+	for (size_t i = 0; i < COUNT_OF(limiter->caps); i++) {
+		if (limiter->caps[i].event) {
+			event_free(limiter->caps[i].event);
+			cgroup_free(limiter->caps[i].cgroup);
+		}
+	}
+	event_free(limiter->timer);
+	usage_close(limiter->usage);
+	free(limiter);
+}

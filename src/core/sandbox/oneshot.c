@@ -1,0 +1,152 @@
+/* sandbox_run() and sandbox_capture(): a sandbox for one program, on a loop of its own. */
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/process.h"
+#include "core/sandbox/sandbox.h"
+
+enum {
+	CAPTURE_MAX_BYTES = 1 << 20,
+	CHUNK_BYTES = 4096
+};
+
+struct oneshot {
+	struct event_base *base;
+	struct sandbox *sandbox;
+	const struct sandbox_program *program;
+	bool decided;
+	int status;
+	struct error *err;
+};
+
+struct capture {
+	struct buffer *output;
+	size_t room;
+};
+
+/* The first outcome counts: the others follow from our own kill. */
+static void decide(struct oneshot *run, int status, const struct error *why)
+{
+	if (!run->decided) {
+		run->decided = true;
+		run->status = status;
+		if (why)
+			*run->err = *why;
+	}
+	sandbox_kill(run->sandbox);
+}
+
+static void on_failed(void *run, const struct error *why)
+{
+	decide(run, -1, why);
+}
+
+static void on_program_exit(void *run, int wait_status, UNUSED int64_t time_ns)
+{
+	decide(run, process_exit_code(wait_status), NULL);
+}
+
+static void on_limit(void *context, const char *reason)
+{
+	struct oneshot *run = context;
+	struct error why;
+
+	decide(run, error_set(&why, "%s %s", run->program->argv[0], reason), &why);
+}
+
+static void on_ready(void *context, UNUSED pid_t pid)
+{
+	struct oneshot *run = context;
+	const struct sandbox_program_events events = { .on_failed = on_failed,
+		                                       .on_exit = on_program_exit,
+		                                       .context = run };
+	struct error why;
+
+	if (sandbox_spawn(run->sandbox, run->program, &events, &why) < 0)
+		decide(run, -1, &why);
+}
+
+static void on_gone(void *context, const struct error *why)
+{
+	struct oneshot *run = context;
+
+	decide(run, -1, why);
+	event_base_loopbreak(run->base);
+}
+
+static int run_on(struct event_base *base, const struct sandbox_spec *spec,
+                  const struct sandbox_program *program, struct error *err)
+{
+	struct oneshot run = { .base = base, .program = program, .err = err };
+	const struct sandbox_events events = { on_ready, on_limit, on_gone, &run };
+
+	if (sandbox_start(&run.sandbox, base, spec, &events, err) < 0)
+		return -1;
+	event_base_dispatch(base);
+	sandbox_free(run.sandbox);
+	return run.decided ? run.status : error_set(err, "cannot wait for %s", program->argv[0]);
+}
+
+int sandbox_run(const struct sandbox_spec *spec, const struct sandbox_program *program,
+                struct error *err)
+{
+	struct event_base *base = xcheck(event_base_new());
+	const int status = run_on(base, spec, program, err);
+
+	event_base_free(base);
+	return status;
+}
+
+static bool collect(struct capture *capture, int fd)
+{
+	char chunk[CHUNK_BYTES];
+	const ssize_t got = read(fd, chunk, sizeof(chunk));
+
+	if (got <= 0)
+		return false;
+
+	const size_t kept = (size_t)got < capture->room ? (size_t)got : capture->room;
+
+	buffer_add(capture->output, chunk, kept);
+	capture->room -= kept;
+	return true;
+}
+
+static void on_output(evutil_socket_t fd, UNUSED short what, void *capture)
+{
+	collect(capture, fd);
+}
+
+int sandbox_capture(struct buffer *output, const struct sandbox_spec *spec,
+                    const struct sandbox_program *program, struct error *err)
+{
+	struct capture capture = { output, CAPTURE_MAX_BYTES };
+	struct sandbox_program piped = *program;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot run %s", program->argv[0]);
+
+	AUTO_FD int reader = ends[0];
+	AUTO_FD int writer = ends[1];
+	struct event_base *base = xcheck(event_base_new());
+	struct event *event =
+		xcheck(event_new(base, reader, EV_READ | EV_PERSIST, on_output, &capture));
+
+	fd_set_nonblocking(reader);
+	event_add(event, NULL);
+	piped.fds = (const int[]){ -1, writer, writer };
+
+	const int status = run_on(base, spec, &piped, err);
+
+	while (collect(&capture, reader))
+		continue;
+	event_free(event);
+	event_base_free(base);
+	return status;
+}

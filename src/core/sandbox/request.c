@@ -1,0 +1,165 @@
+#include "core/sandbox/request.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/fields.h"
+#include "base/path.h"
+#include "core/sandbox/identity.h"
+#include "core/sandbox/limiter.h"
+#include "core/sandbox/sandbox.h"
+#include "core/sandbox/wire.h"
+
+enum {
+	ANSWER_TIMEOUT_MS = 5000
+};
+
+/* FIELDS become the first of FDS. */
+static int send_with_fields(int wire_fd, const struct wire_packet *packet,
+                            const struct fields *fields, struct wire_fds fds)
+{
+	AUTO_FD int fields_fd = wire_file(fields->bytes.data, fields->bytes.len);
+
+	fds.items[0] = fields_fd;
+	return fields_fd < 0 ? -1 : wire_send(wire_fd, packet, &fds);
+}
+
+int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct identity *identity,
+                  const struct limiter *limiter, struct error *err)
+{
+	AUTO_FIELDS struct fields fields = { 0 };
+	AUTO_BUFFER struct buffer seeds = { 0 };
+
+	fields_add_int(&fields, "processes", limiter_rlimit(limiter));
+	fields_add_int(&fields, "host-network", spec->host_network);
+	for (size_t i = 0; i < spec->seed_count; i++) {
+		const struct sandbox_seed *seed = &spec->seeds[i];
+		AUTO_FREE char *path = path_join(identity->home, seed->path);
+
+		buffer_add(&seeds, seed->bytes, seed->len);
+		fields_add_int(&fields, "seed-end", (int64_t)seeds.len);
+		fields_add(&fields, seed->executable ? "executable-seed" : "seed", path);
+	}
+
+	AUTO_FD int seeds_fd = wire_file(seeds.data, seeds.len);
+	struct wire_fds fds = { { -1, seeds_fd }, 2 };
+
+	limiter_add_join_fds(limiter, &fds);
+	if (seeds_fd < 0 || send_with_fields(wire_fd, &(struct wire_packet){ .type = WIRE_SETUP },
+	                                     &fields, fds) < 0)
+		return error_sys(err, "cannot build the sandbox");
+	return 0;
+}
+
+static void add_environment(struct fields *fields, const struct sandbox_program *program,
+                            const struct identity *identity, const char *dir)
+{
+	AUTO_STRLIST struct strlist env = { 0 };
+
+	identity_environment(&env, identity);
+	strlist_set_env(&env, "PWD", dir);
+	for (const char *const *pair = program->env; pair && *pair; pair++) {
+		const char *equals = strchrnul(*pair, '=');
+		AUTO_FREE char *name = xstrndup(*pair, (size_t)(equals - *pair));
+
+		if (*equals)
+			strlist_set_env(&env, name, equals + 1);
+	}
+	fields_add_list(fields, "env", &env);
+}
+
+int request_spawn(int wire_fd, int id, const struct sandbox_program *program,
+                  const struct identity *identity, struct error *err)
+{
+	const char *dir = program->dir ? program->dir : identity->home;
+	struct wire_packet packet = { .type = WIRE_SPAWN, .id = id };
+	struct wire_fds fds = { .count = 1 };
+	AUTO_FIELDS struct fields fields = { 0 };
+
+	fields_add(&fields, "dir", dir);
+	for (const char *const *arg = program->argv; *arg; arg++)
+		fields_add(&fields, "arg", *arg);
+	add_environment(&fields, program, identity, dir);
+	if (!program->fds) {
+		fields_add_int(&fields, "cols", program->cols);
+		fields_add_int(&fields, "rows", program->rows);
+	}
+	for (int stream = 0; program->fds && stream < 3; stream++) {
+		if (program->fds[stream] >= 0) {
+			packet.value |= 1 << stream;
+			fds.items[fds.count++] = program->fds[stream];
+		}
+	}
+	if (send_with_fields(wire_fd, &packet, &fields, fds) < 0)
+		return error_sys(err, "cannot ask the sandbox to run %s", program->argv[0]);
+	return 0;
+}
+
+int request_signal(int wire_fd, int id, int signal, struct error *err)
+{
+	const struct wire_packet packet = { .type = WIRE_SIGNAL, .id = id, .value = signal };
+
+	if (wire_send(wire_fd, &packet, NULL) < 0)
+		return error_sys(err, "cannot ask the sandbox to send a signal");
+	return 0;
+}
+
+/* The answer has a channel of its own, so that news of programs stays queued for the loop. */
+static int fetch_socket(int wire_fd, int family)
+{
+	struct wire_packet packet = { .type = WIRE_SOCKET, .value = family };
+	struct wire_fds fds;
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return -1;
+
+	AUTO_FD int ours = pair[0];
+	AUTO_FD int theirs = pair[1];
+
+	if (wire_send(wire_fd, &packet, &(struct wire_fds){ { theirs }, 1 }) < 0)
+		return -1;
+	fd_close(&theirs);
+	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ ours, POLLIN }, 1, ANSWER_TIMEOUT_MS)) <= 0) {
+		errno = ETIMEDOUT;
+		return -1;
+	}
+
+	const int got = wire_receive(&packet, &fds, ours);
+
+	if (got > 0 && fds.count == 1)
+		return fds.items[0];
+	wire_close_fds(&fds);
+	if (got >= 0)
+		errno = got == 0 ? ECONNRESET : packet.value > 0 ? packet.value : EPROTO;
+	return -1;
+}
+
+int request_socket(int wire_fd, int family, struct error *err)
+{
+	const int fd = fetch_socket(wire_fd, family);
+
+	return fd < 0 ? error_sys(err, "cannot open a socket in the sandbox") : fd;
+}
+
+int request_listener(int wire_fd, uint16_t *port, struct error *err)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+		                       .sin_port = htons(*port),
+		                       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	socklen_t len = sizeof(address);
+	AUTO_FD int fd = fetch_socket(wire_fd, AF_INET);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+	    bind(fd, (struct sockaddr *)&address, len) < 0 || listen(fd, SOMAXCONN) < 0 ||
+	    getsockname(fd, (struct sockaddr *)&address, &len) < 0)
+		return error_sys(err, "cannot listen on port %d in the sandbox", *port);
+	*port = ntohs(address.sin_port);
+	return take_fd(&fd);
+}

@@ -1,0 +1,20 @@
+/* The owner's requests to the shim, over its end of the wire. */
+#pragma once
+
+#include <stdint.h>
+
+struct error;
+struct identity;
+struct limiter;
+struct sandbox_program;
+struct sandbox_spec;
+
+int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct identity *identity,
+                  const struct limiter *limiter, struct error *err);
+int request_spawn(int wire_fd, int id, const struct sandbox_program *program,
+                  const struct identity *identity, struct error *err);
+int request_signal(int wire_fd, int id, int signal, struct error *err);
+
+/* These wait for the answer, and give the socket. */
+int request_socket(int wire_fd, int family, struct error *err);
+int request_listener(int wire_fd, uint16_t *port, struct error *err);

@@ -1,0 +1,130 @@
+#include "core/sandbox/roster.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fd.h"
+#include "core/sandbox/wire.h"
+
+_Static_assert((int)SANDBOX_PROGRAMS_MAX == (int)WIRE_PROGRAMS_MAX, "the shim has a slot for each");
+
+/* An ID of 0 finds a free slot. */
+static struct roster_entry **find(struct roster *roster, int id)
+{
+	for (size_t i = 0; i < COUNT_OF(roster->entries); i++) {
+		if ((roster->entries[i] ? roster->entries[i]->id : 0) == id)
+			return &roster->entries[i];
+	}
+	return NULL;
+}
+
+int roster_add(struct roster *roster, const struct sandbox_program *program,
+               const struct sandbox_program_events *events, struct error *err)
+{
+	struct roster_entry **slot = find(roster, 0);
+
+	if (!slot)
+		return error_set(err,
+		                 "cannot run %s: the sandbox runs %d programs already; end one",
+		                 program->argv[0], SANDBOX_PROGRAMS_MAX);
+	*slot = xmalloc(sizeof(**slot));
+	**slot = (struct roster_entry){
+		.id = ++roster->last_id,
+		.stage = program->fds ? ROSTER_AWAITS_START : ROSTER_AWAITS_TERMINAL,
+		.name = xstrdup(program->argv[0]),
+		.dir = xstrdup(program->dir ? program->dir : "HOME"),
+		.asked_ns = clock_now_ns(),
+		.events = *events,
+	};
+	return roster->last_id;
+}
+
+static void release(struct roster_entry **slot)
+{
+	if (!slot || !*slot)
+		return;
+	free((*slot)->name);
+	free((*slot)->dir);
+	free(take_ptr(slot));
+}
+
+void roster_remove(struct roster *roster, int id)
+{
+	release(find(roster, id));
+}
+
+static bool deliver_terminal(struct roster_entry *entry, struct wire_fds *fds)
+{
+	unsigned number;
+
+	if (entry->stage != ROSTER_AWAITS_TERMINAL || fds->count != 1 ||
+	    ioctl(fds->items[0], TIOCGPTN, &number) < 0)
+		return false;
+	entry->stage = ROSTER_AWAITS_START;
+	if (entry->events.on_terminal)
+		entry->events.on_terminal(entry->events.context, take_fd(&fds->items[0]));
+	return true;
+}
+
+static void explain(struct error *why, const struct roster_entry *entry,
+                    const struct wire_packet *news)
+{
+	const int code = news->value > 0 ? news->value : EPROTO;
+
+	if (news->step == WIRE_STEP_TERMINAL)
+		(void)error_code(why, code, "cannot open a terminal for %s", entry->name);
+	else if (news->step == WIRE_STEP_LIMITS)
+		(void)error_code(why, code, "cannot put %s under its limits", entry->name);
+	else if (news->step == WIRE_STEP_DIRECTORY)
+		(void)error_code(why, code, "cannot enter %s to run %s", entry->dir, entry->name);
+	else
+		(void)error_code(why, code, "cannot run %s in the sandbox", entry->name);
+}
+
+/* The slot is free before the callback, which may start the next program. */
+static bool deliver_end(struct roster_entry **slot, const struct wire_packet *news)
+{
+	const struct sandbox_program_events events = (*slot)->events;
+	const bool exited = news->type == WIRE_EXITED;
+	const int64_t now_ns = clock_now_ns();
+	const bool plausible = news->time_ns >= (*slot)->asked_ns && news->time_ns <= now_ns;
+	struct error why;
+
+	if (exited != ((*slot)->stage == ROSTER_RUNNING))
+		return false;
+	if (!exited)
+		explain(&why, *slot, news);
+	release(slot);
+	if (exited && events.on_exit)
+		events.on_exit(events.context, news->value & 0xffff,
+		               plausible ? news->time_ns : now_ns);
+	if (!exited && events.on_failed)
+		events.on_failed(events.context, &why);
+	return true;
+}
+
+bool roster_deliver(struct roster *roster, const struct wire_packet *news, struct wire_fds *fds)
+{
+	struct roster_entry **slot = news->id > 0 ? find(roster, news->id) : NULL;
+
+	if (!slot)
+		return false;
+	if (news->type == WIRE_TERMINAL)
+		return deliver_terminal(*slot, fds);
+	if (news->type == WIRE_FAILED || news->type == WIRE_EXITED)
+		return deliver_end(slot, news);
+	if (news->type != WIRE_STARTED || (*slot)->stage != ROSTER_AWAITS_START)
+		return false;
+	(*slot)->stage = ROSTER_RUNNING;
+	if ((*slot)->events.on_started)
+		(*slot)->events.on_started((*slot)->events.context);
+	return true;
+}
+
+void roster_free(struct roster *roster)
+{
+	for (size_t i = 0; i < COUNT_OF(roster->entries); i++)
+		release(&roster->entries[i]);
+}

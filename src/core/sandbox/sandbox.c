@@ -1,0 +1,336 @@
+#include "core/sandbox/sandbox.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <event2/event.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/process.h"
+#include "core/sandbox/bwrap.h"
+#include "core/sandbox/identity.h"
+#include "core/sandbox/limiter.h"
+#include "core/sandbox/remedy.h"
+#include "core/sandbox/request.h"
+#include "core/sandbox/roster.h"
+#include "core/sandbox/wire.h"
+
+enum {
+	COMPLAINT_MAX_BYTES = 65536
+};
+
+struct sandbox {
+	struct event_base *base;
+	struct sandbox_events events;
+	struct identity identity;
+	struct limiter *limiter;
+	struct roster roster;
+
+	struct bwrap bwrap; /* its pid is 0 once it is reaped */
+	int bwrap_pidfd;
+	int bwrap_status;
+	pid_t shim_pid;
+	int shim_pidfd;
+	int wire_fd;
+
+	struct event *info_event;
+	struct event *wire_event;
+	struct event *end_event;
+
+	bool ready;
+	bool killed;
+	bool broken; /* we gave up on it, for the reason in fault */
+	struct error fault;
+	int64_t end_ns; /* 0 until the first sign of its end */
+};
+
+static struct event *watch(struct sandbox *sandbox, int fd, short flags, event_callback_fn callback)
+{
+	struct event *event =
+		xcheck(event_new(sandbox->base, fd, EV_READ | flags, callback, sandbox));
+
+	event_add(event, NULL);
+	return event;
+}
+
+static void unwatch(struct event **event)
+{
+	if (*event)
+		event_free(take_ptr(event));
+}
+
+static void note_end(struct sandbox *sandbox)
+{
+	if (!sandbox->end_ns)
+		sandbox->end_ns = clock_now_ns();
+}
+
+/*
+ * Killing bubblewrap before it has named its child could leave that child waiting for ever, so a
+ * kill that comes first is put off until then.
+ */
+void sandbox_kill(struct sandbox *sandbox)
+{
+	sandbox->killed = true;
+	if (sandbox->shim_pidfd >= 0)
+		process_signal_pidfd(sandbox->shim_pidfd, SIGKILL);
+	else if (sandbox->bwrap.info_fd < 0 && sandbox->bwrap_pidfd >= 0)
+		process_signal_pidfd(sandbox->bwrap_pidfd, SIGKILL);
+}
+
+/* The reason is in sandbox->fault. */
+static void give_up(struct sandbox *sandbox)
+{
+	sandbox->broken = true;
+	unwatch(&sandbox->wire_event);
+	sandbox_kill(sandbox);
+}
+
+static void learn_pid(struct sandbox *sandbox)
+{
+	if (sandbox->bwrap.info_fd < 0)
+		return;
+	sandbox->shim_pid = bwrap_read_pid(&sandbox->bwrap);
+	unwatch(&sandbox->info_event);
+	fd_close(&sandbox->bwrap.info_fd);
+	if (sandbox->shim_pid > 0)
+		sandbox->shim_pidfd = process_open_pidfd(sandbox->shim_pid);
+	if (sandbox->killed)
+		sandbox_kill(sandbox);
+}
+
+static void on_info(UNUSED evutil_socket_t fd, UNUSED short what, void *sandbox)
+{
+	learn_pid(sandbox);
+}
+
+static void become_ready(struct sandbox *sandbox, int root_fd)
+{
+	learn_pid(sandbox);
+	if (sandbox->killed)
+		return;
+	if (limiter_watch(sandbox->limiter, root_fd, sandbox->identity.home, &sandbox->fault) < 0) {
+		give_up(sandbox);
+		return;
+	}
+	sandbox->ready = true;
+	if (sandbox->events.on_ready)
+		sandbox->events.on_ready(sandbox->events.context, sandbox->shim_pid);
+}
+
+static bool handle(struct sandbox *sandbox, const struct wire_packet *news, struct wire_fds *fds)
+{
+	if (news->type == WIRE_READY && !sandbox->ready && fds->count == 1) {
+		become_ready(sandbox, fds->items[0]);
+		return true;
+	}
+	if (news->type == WIRE_EXITED || news->type == WIRE_FAILED)
+		limiter_check(sandbox->limiter);
+	else
+		limiter_note_activity(sandbox->limiter);
+	return roster_deliver(&sandbox->roster, news, fds);
+}
+
+/* Gives whether there may be more. */
+static bool receive(struct sandbox *sandbox)
+{
+	struct wire_packet news;
+	struct wire_fds fds;
+	const int got = wire_receive(&news, &fds, sandbox->wire_fd);
+
+	/* A shim that dies with requests unread resets the wire, ahead of what it had sent. */
+	if (got < 0 && (errno == EAGAIN || errno == ECONNRESET))
+		return errno == ECONNRESET;
+	if (got == 0) {
+		note_end(sandbox);
+		unwatch(&sandbox->wire_event);
+	} else if (got < 0 || !handle(sandbox, &news, &fds)) {
+		(void)error_code(&sandbox->fault, got < 0 ? errno : EPROTO,
+		                 "cannot understand the sandbox");
+		give_up(sandbox);
+	}
+	wire_close_fds(&fds);
+	return sandbox->wire_event != NULL;
+}
+
+static void on_wire(UNUSED evutil_socket_t fd, UNUSED short what, void *sandbox)
+{
+	receive(sandbox);
+}
+
+static void explain_end(struct error *why, const struct sandbox *sandbox)
+{
+	const int code = process_exit_code(sandbox->bwrap_status);
+	AUTO_BUFFER struct buffer complaint = { 0 };
+
+	fd_read_all(&complaint, sandbox->bwrap.errors_fd, COMPLAINT_MAX_BYTES);
+	if (complaint.len == 0)
+		buffer_printf(&complaint, "bwrap ended with status %d", code);
+	if (sandbox->broken) {
+		*why = sandbox->fault;
+		return;
+	}
+	if (code == 128 + SIGKILL || WIFSIGNALED(sandbox->bwrap_status)) {
+		const char *name = sigabbrev_np(code - 128);
+
+		(void)error_set(why, "the sandbox was killed by SIG%s", name ? name : "RT");
+		why->code = ESRCH;
+	} else if (!sandbox->ready) {
+		remedy_explain(why, complaint.data);
+	} else {
+		(void)error_set(why, "the sandbox broke: %.*s", (int)strcspn(complaint.data, "\n"),
+		                complaint.data);
+	}
+	why->time_ns = sandbox->end_ns;
+}
+
+static void on_shim_end(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct sandbox *sandbox = context;
+	struct error why;
+
+	while (sandbox->wire_event && receive(sandbox))
+		continue;
+	unwatch(&sandbox->wire_event);
+	limiter_free(take_ptr(&sandbox->limiter));
+	explain_end(&why, sandbox);
+	if (sandbox->events.on_gone)
+		sandbox->events.on_gone(sandbox->events.context, &why);
+}
+
+/* Pid 1 ends only after all the others have, and outlives bubblewrap only if that was killed. */
+static void on_bwrap_end(evutil_socket_t fd, short what, void *context)
+{
+	struct sandbox *sandbox = context;
+
+	note_end(sandbox);
+	sandbox->bwrap_status = process_wait(sandbox->bwrap.pid);
+	sandbox->bwrap.pid = 0;
+	fd_set_nonblocking(sandbox->bwrap.info_fd);
+	sandbox_kill(sandbox);
+	learn_pid(sandbox);
+	unwatch(&sandbox->end_event);
+	if (sandbox->shim_pidfd >= 0 && !process_await_pidfd(sandbox->shim_pidfd, 0))
+		sandbox->end_event = watch(sandbox, sandbox->shim_pidfd, 0, on_shim_end);
+	else
+		on_shim_end(fd, what, sandbox);
+}
+
+static void on_strike(void *context, const char *reason)
+{
+	const struct sandbox *sandbox = context;
+
+	if (sandbox->events.on_limit)
+		sandbox->events.on_limit(sandbox->events.context, reason);
+}
+
+static int launch(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
+{
+	int pair[2];
+
+	if (fault_check("sandbox.start", err) < 0)
+		return error_wrap(err, "cannot build the sandbox");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return error_sys(err, "cannot build the sandbox");
+
+	AUTO_FD int shim_fd = pair[1];
+
+	sandbox->wire_fd = pair[0];
+	fd_set_nonblocking(sandbox->wire_fd);
+	if (request_setup(sandbox->wire_fd, spec, &sandbox->identity, sandbox->limiter, err) < 0 ||
+	    bwrap_start(&sandbox->bwrap, spec, &sandbox->identity, shim_fd, err) < 0)
+		return -1;
+	sandbox->bwrap_pidfd = process_open_pidfd(sandbox->bwrap.pid);
+	if (sandbox->bwrap_pidfd < 0)
+		return error_sys(err, "cannot watch the sandbox by pidfd, which needs Linux 5.3");
+	return 0;
+}
+
+int sandbox_start(struct sandbox **out, struct event_base *base, const struct sandbox_spec *spec,
+                  const struct sandbox_events *events, struct error *err)
+{
+	struct sandbox *sandbox = xmalloc(sizeof(*sandbox));
+	AUTO_FREE char *home = sandbox_home(spec);
+
+	*sandbox =
+		(struct sandbox){ .base = base,
+		                  .events = *events,
+		                  .limiter = limiter_new(base, &spec->limits, on_strike, sandbox),
+		                  .bwrap = { .info_fd = -1, .errors_fd = -1 },
+		                  .bwrap_pidfd = -1,
+		                  .shim_pidfd = -1,
+		                  .wire_fd = -1 };
+	identity_init(&sandbox->identity, home);
+	if (launch(sandbox, spec, err) < 0) {
+		sandbox_free(sandbox);
+		return -1;
+	}
+	sandbox->info_event = watch(sandbox, sandbox->bwrap.info_fd, 0, on_info);
+	sandbox->wire_event = watch(sandbox, sandbox->wire_fd, EV_PERSIST, on_wire);
+	sandbox->end_event = watch(sandbox, sandbox->bwrap_pidfd, 0, on_bwrap_end);
+	*out = sandbox;
+	return 0;
+}
+
+int sandbox_spawn(struct sandbox *sandbox, const struct sandbox_program *program,
+                  const struct sandbox_program_events *events, struct error *err)
+{
+	assert(sandbox->ready && program->argv[0]);
+
+	const int id = roster_add(&sandbox->roster, program, events, err);
+
+	if (id < 0 || request_spawn(sandbox->wire_fd, id, program, &sandbox->identity, err) == 0)
+		return id;
+	roster_remove(&sandbox->roster, id);
+	return -1;
+}
+
+int sandbox_signal(struct sandbox *sandbox, int program_id, int signal, struct error *err)
+{
+	return request_signal(sandbox->wire_fd, program_id, signal, err);
+}
+
+int sandbox_socket(struct sandbox *sandbox, int family, struct error *err)
+{
+	return request_socket(sandbox->wire_fd, family, err);
+}
+
+int sandbox_listen(struct sandbox *sandbox, uint16_t *port, struct error *err)
+{
+	return request_listener(sandbox->wire_fd, port, err);
+}
+
+void sandbox_note_activity(struct sandbox *sandbox)
+{
+	if (sandbox->limiter)
+		limiter_note_activity(sandbox->limiter);
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+	if (!sandbox)
+		return;
+	unwatch(&sandbox->wire_event);
+	unwatch(&sandbox->end_event);
+	sandbox_kill(sandbox);
+	learn_pid(sandbox);
+	fd_close(&sandbox->wire_fd);
+	if (sandbox->bwrap.pid > 0)
+		process_wait(sandbox->bwrap.pid);
+	if (sandbox->shim_pidfd >= 0)
+		process_await_pidfd(sandbox->shim_pidfd, -1);
+	limiter_free(sandbox->limiter);
+	roster_free(&sandbox->roster);
+	identity_free(&sandbox->identity);
+	fd_close(&sandbox->bwrap.errors_fd);
+	fd_close(&sandbox->bwrap_pidfd);
+	fd_close(&sandbox->shim_pidfd);
+	free(sandbox);
+}

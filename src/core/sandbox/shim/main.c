@@ -1,0 +1,92 @@
+/*
+ * The shim: pid 1 of every sandbox. It starts programs for its owner, says how they end, and takes
+ * the sandbox with it when the owner hangs up. It is a program of its own, carried inside paddock,
+ * so that a sandbox pays neither the time nor the memory to load paddock's libraries.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "core/sandbox/shim/children.h"
+#include "core/sandbox/shim/setup.h"
+#include "core/sandbox/wire.h"
+
+static void hand_out_socket(int family, int reply_fd)
+{
+	AUTO_FD int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	wire_send(reply_fd,
+	          &(struct wire_packet){ .type = WIRE_OPENED, .value = fd < 0 ? errno : 0 },
+	          &(struct wire_fds){ { fd }, fd >= 0 });
+}
+
+static bool serve_request(const struct setup *setup)
+{
+	struct wire_packet request;
+	struct wire_fds fds;
+
+	if (wire_receive(&request, &fds, WIRE_SHIM_FD) <= 0)
+		return false;
+	if (request.type == WIRE_SPAWN)
+		children_spawn(setup, &request, &fds);
+	else if (request.type == WIRE_SIGNAL)
+		children_signal(request.id, request.value);
+	else if (request.type == WIRE_SOCKET)
+		hand_out_socket(request.value, fds.items[0]);
+	wire_close_fds(&fds);
+	return true;
+}
+
+static int announce(void)
+{
+	AUTO_FD int root = open("/", O_PATH | O_CLOEXEC);
+
+	return wire_send(WIRE_SHIM_FD, &(struct wire_packet){ .type = WIRE_READY },
+	                 &(struct wire_fds){ { root }, 1 });
+}
+
+static int serve(void)
+{
+	struct signalfd_siginfo info;
+	struct setup setup;
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+	fd_close_from(WIRE_SHIM_FD + 1);
+
+	struct pollfd sources[] = { { WIRE_SHIM_FD, POLLIN },
+		                    { signalfd(-1, &child, SFD_CLOEXEC), POLLIN } };
+
+	/* Programs share our uid: only this keeps them out of our memory and descriptors. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || sources[1].fd < 0 ||
+	    fcntl(WIRE_SHIM_FD, F_SETFD, FD_CLOEXEC) < 0) {
+		perror("cannot start the shim");
+		return 1;
+	}
+	if (setup_receive(&setup) < 0 || announce() < 0)
+		return 1;
+	for (;;) {
+		if (TEMP_FAILURE_RETRY(poll(sources, COUNT_OF(sources), -1)) < 0)
+			return 1;
+		if (sources[1].revents && read(sources[1].fd, &info, sizeof(info)) > 0)
+			children_reap();
+		if (sources[0].revents && !serve_request(&setup))
+			return 0;
+	}
+}
+
+int main(void)
+{
+	/* A sanitizer's exit handlers cannot work in a process that may not be traced. */
+	_exit(serve());
+}

@@ -1,0 +1,15 @@
+/* What the shim does once, before any program runs. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "core/sandbox/wire.h"
+
+/* What it keeps from that, to put each program under the caps. */
+struct setup {
+	struct wire_fds cgroups;
+	rlim_t processes; /* 0: leave RLIMIT_NPROC alone */
+};
+
+/* Reads WIRE_SETUP and carries it out. Says on stderr why it failed. */
+int setup_receive(struct setup *out);

@@ -1,0 +1,301 @@
+#include "core/sandbox/toolchain.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/strlist.h"
+#include "base/text.h"
+#include "core/sandbox/identity.h"
+#include "core/sandbox/layout.h"
+
+enum {
+	DEPTH_MAX = 6, /* of a program that leads to a program that leads to... */
+	LOOSE_PROGRAMS_MAX =
+		256, /* shown one by one, from a directory that cannot be shown whole */
+	SHEBANG_MAX = 256
+};
+
+/* A directory that has MARKER is an installation, and its programs need PARTS of it. */
+static const struct {
+	const char *marker;
+	const char *parts;
+} installations[] = {
+	{ "bin", "bin lib lib64 libexec include share" },
+	{ "pyvenv.cfg", "pyvenv.cfg" },
+	/* pyenv and its kin, asdf, mise */
+	{ "shims", "shims versions version installs plugins libexec completions pyenv.d rbenv.d" },
+	{ "nvm.sh", "nvm.sh nvm-exec alias" },
+	{ "tools/image", "tools layout.v3 layout.v4" },         /* Volta */
+	{ "go.env", "go.env VERSION api pkg src" },             /* Go */
+	{ "jmods", "conf jmods release" },                      /* a JDK */
+	{ "conda-meta", "conda-meta condabin ssl" },            /* conda */
+	{ "Cellar", "Cellar Homebrew opt" },                    /* Homebrew */
+	{ "specifications", "specifications extensions gems" }, /* RubyGems */
+};
+
+/* Files in a directory of programs that are no programs and look like credentials. */
+static const char *const credential_names[] = { ".*",      "*credential*", "*secret*", "*token*",
+	                                        "*passw*", "auth*",        "*.env",    "*key",
+	                                        "*.pem",   "id_*" };
+
+struct search {
+	struct layout *layout;
+	struct strlist seen; /* directories of programs */
+	int depth;
+};
+
+static void show_program(struct search *search, const char *path);
+static void show_program_dir(struct search *search, const char *path);
+
+static bool is_program(const struct stat *info)
+{
+	return S_ISREG(info->st_mode) && (info->st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+}
+
+static bool is_system(const struct layout *layout, const char *path)
+{
+	const struct place *place = layout_find(layout, path);
+
+	return place && place->kind == PLACE_SYSTEM;
+}
+
+static bool is_in_home(const struct layout *layout, const char *dir, const char *name)
+{
+	const char *rest = layout->operator_home ? path_beneath(dir, layout->operator_home) : NULL;
+
+	return rest && strcmp(rest, name) == 0;
+}
+
+/* Whether DIR is where all sorts of things are kept, and so belongs to no one program. */
+static bool is_common(const struct layout *layout, const char *dir)
+{
+	static const char *const anywhere[] = {
+		"/home", "/root", "/run", "/var/tmp", "/tmp", NULL
+	};
+	static const char *const in_home[] = { ".cache",       ".config",      ".local",
+		                               ".local/share", ".local/state", NULL };
+
+	for (const char *const *common = anywhere; *common; common++) {
+		if (path_within(*common, dir))
+			return true;
+	}
+	for (const char *const *common = in_home; *common; common++) {
+		if (is_in_home(layout, dir, *common))
+			return true;
+	}
+	return layout->operator_home && path_within(layout->operator_home, dir);
+}
+
+static void show_part(struct layout *layout, const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	AUTO_FREE char *real = access(path, F_OK) == 0 ? layout_resolve(layout, path) : NULL;
+
+	if (real && !is_common(layout, real))
+		layout_add(layout, PLACE_HOST, real, NULL);
+}
+
+static void show_installation(struct search *search, const char *dir)
+{
+	struct layout *layout = search->layout;
+
+	if (is_common(layout, dir) && !is_in_home(layout, dir, ".local"))
+		return;
+	for (size_t i = 0; i < COUNT_OF(installations); i++) {
+		AUTO_FREE char *marker = path_join(dir, installations[i].marker);
+		AUTO_STRLIST struct strlist parts = { 0 };
+
+		if (access(marker, F_OK) == 0)
+			strlist_split(&parts, installations[i].parts, ' ');
+		for (size_t j = 0; j < parts.count; j++) {
+			AUTO_FREE char *part = path_join(dir, parts.items[j]);
+
+			if (strcmp(parts.items[j], "bin") == 0)
+				show_program_dir(search, part);
+			else
+				show_part(layout, dir, parts.items[j]);
+		}
+	}
+}
+
+/* What rustup's, nvm's and asdf's programs look for elsewhere than beside themselves. */
+static void show_manager_files(struct search *search, const char *bin_dir)
+{
+	struct layout *layout = search->layout;
+	const char *home = layout->operator_home;
+	const char *rustup_home = getenv("RUSTUP_HOME");
+	const char *node = strstr(bin_dir, "/versions/node/");
+	AUTO_FREE char *rustup = path_join(bin_dir, "rustup");
+
+	if (home && access(rustup, F_OK) == 0) {
+		AUTO_FREE char *dir = path_join(home, rustup_home ? rustup_home : ".rustup");
+
+		show_part(layout, dir, "toolchains");
+		show_part(layout, dir, "settings.toml");
+	}
+	if (node) {
+		AUTO_FREE char *dir = xstrndup(bin_dir, (size_t)(node - bin_dir));
+
+		show_installation(search, dir);
+	}
+	if (home && text_ends_with(bin_dir, "/shims"))
+		show_part(layout, home, ".tool-versions");
+}
+
+static bool looks_secret(const char *name, const struct stat *info)
+{
+	if (S_ISSOCK(info->st_mode) || S_ISFIFO(info->st_mode))
+		return true;
+	if (S_ISDIR(info->st_mode))
+		return *name == '.' && strcmp(name, ".bin") != 0;
+	if (is_program(info) || !S_ISREG(info->st_mode))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(credential_names); i++) {
+		if (fnmatch(credential_names[i], name, FNM_CASEFOLD) == 0)
+			return true;
+	}
+	return !(info->st_mode & (S_IRGRP | S_IROTH));
+}
+
+static void show_interpreter(struct search *search, const char *script)
+{
+	AUTO_FD int fd = open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char line[SHEBANG_MAX] = "";
+
+	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 3 || !text_starts_with(line, "#!"))
+		return;
+
+	char *interpreter = line + 2 + strspn(line + 2, " \t");
+
+	interpreter[strcspn(interpreter, " \t\r\n")] = '\0';
+	if (*interpreter == '/' && !text_starts_with(interpreter, "/usr/bin/") &&
+	    !text_starts_with(interpreter, "/bin/"))
+		show_program(search, interpreter);
+}
+
+/* In a system directory only the symlinks matter, since only they can lead out of it. */
+static void scan_program_dir(struct search *search, const char *path, bool system)
+{
+	const bool common = is_common(search->layout, path);
+	AUTO_DIR DIR *dir = opendir(path);
+	size_t loose = 0;
+
+	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
+		if ((system && entry->d_type != DT_LNK) || (common && *entry->d_name == '.'))
+			continue;
+
+		AUTO_FREE char *file = path_join(path, entry->d_name);
+		struct stat info;
+
+		if (fstatat(dirfd(dir), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		if (S_ISLNK(info.st_mode) || (common && is_program(&info))) {
+			if (!common || loose++ < LOOSE_PROGRAMS_MAX)
+				show_program(search, file);
+		} else if (is_program(&info)) {
+			/* Shims are many, and all run their manager through env. */
+			if (!text_ends_with(path, "/shims"))
+				show_interpreter(search, file);
+		} else if (!common && looks_secret(entry->d_name, &info)) {
+			layout_add(search->layout, S_ISDIR(info.st_mode) ? PLACE_COVER : PLACE_MASK,
+			           file, NULL);
+		}
+	}
+}
+
+/* The outermost node_modules in PATH, where a package finds those it depends on; or NULL. */
+static char *package_tree(const char *path)
+{
+	const char *found = strstr(path, "/node_modules/");
+
+	return found ? xstrndup(path, (size_t)(found - path) + strlen("/node_modules")) : NULL;
+}
+
+static bool is_named_for_programs(const char *dir)
+{
+	const char *name = path_name(dir);
+
+	return strcmp(name, "bin") == 0 || strcmp(name, "sbin") == 0 ||
+	       strcmp(name, "shims") == 0 || strcmp(name, "condabin") == 0;
+}
+
+static void show_program_dir(struct search *search, const char *path)
+{
+	struct layout *layout = search->layout;
+	AUTO_FREE char *dir = layout_resolve(layout, path);
+
+	if (!dir || strlist_has(&search->seen, dir))
+		return;
+	strlist_add(&search->seen, dir);
+	/* The distribution's own, which hold thousands of links and none that leaves. */
+	if (strcmp(dir, "/usr/bin") == 0 || strcmp(dir, "/usr/sbin") == 0)
+		return;
+
+	const bool system = is_system(layout, dir);
+	AUTO_FREE char *parent = path_parent(dir);
+	AUTO_FREE char *packages = package_tree(dir);
+
+	if (!system && !is_common(layout, dir)) {
+		layout_add(layout, PLACE_HOST, packages ? packages : dir, NULL);
+		if (is_named_for_programs(dir))
+			show_installation(search, parent);
+	}
+	show_manager_files(search, dir);
+	scan_program_dir(search, dir, system);
+}
+
+static void show_program(struct search *search, const char *path)
+{
+	struct stat info;
+
+	if (search->depth == DEPTH_MAX || stat(path, &info) < 0 || !is_program(&info))
+		return;
+
+	AUTO_FREE char *file = layout_resolve(search->layout, path);
+
+	if (!file || is_system(search->layout, file))
+		return;
+
+	AUTO_FREE char *dir = path_parent(file);
+	AUTO_FREE char *above = path_parent(dir);
+	AUTO_FREE char *packages = package_tree(file);
+
+	search->depth++;
+	layout_add(search->layout, PLACE_HOST, packages ? packages : file, NULL);
+	/* Installers unpack each release whole into versions/NUMBER. */
+	if (!packages && (is_named_for_programs(dir) || text_ends_with(above, "/versions") ||
+	                  text_ends_with(above, "/releases")))
+		show_program_dir(search, dir);
+	show_interpreter(search, file);
+	search->depth--;
+}
+
+void toolchain_show(struct layout *layout, const char *const *programs)
+{
+	struct search search = { layout };
+	AUTO_STRLIST struct strlist dirs = { 0 };
+
+	strlist_split(&dirs, identity_path(), ':');
+	for (size_t i = 0; i < dirs.count; i++) {
+		if (*dirs.items[i] == '/')
+			show_program_dir(&search, dirs.items[i]);
+	}
+	for (; programs && *programs; programs++) {
+		if (**programs == '/')
+			show_program(&search, *programs);
+		for (size_t i = 0; !strchr(*programs, '/') && i < dirs.count; i++) {
+			AUTO_FREE char *path = path_join(dirs.items[i], *programs);
+
+			if (*path == '/' && access(path, X_OK) == 0) {
+				show_program(&search, path);
+				break;
+			}
+		}
+	}
+	strlist_free(&search.seen);
+}
