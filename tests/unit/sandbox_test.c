@@ -14,8 +14,8 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "core/sandbox/guests.h"
 #include "core/sandbox/remedy.h"
-#include "core/sandbox/roster.h"
 #include "core/sandbox/wire.h"
 #include "unit/sandbox_rig.h"
 
@@ -257,20 +257,20 @@ static void joins_the_sandboxs_loopback_both_ways(UNUSED void **state)
 static void disbelieves_news_out_of_turn(UNUSED void **state)
 {
 	const struct sandbox_program program = { (const char *const[]){ "true", NULL } };
-	struct roster roster = { 0 };
+	struct guests guests = { 0 };
 	struct error err;
 	AUTO_FD int not_a_terminal = wire_file("", 0);
 	struct wire_fds fds = { { not_a_terminal }, 1 };
-	const int id = roster_add(&roster, &program, &(struct sandbox_program_events){ 0 }, &err);
+	const int id = guests_add(&guests, &program, &(struct sandbox_program_events){ 0 }, &err);
 	const struct wire_packet lies[] = { { WIRE_TERMINAL, id }, { WIRE_STARTED, id },
 		                            { WIRE_EXITED, id },   { WIRE_FAILED, id + 1 },
 		                            { WIRE_FAILED, 0 },    { 99, id } };
 
 	for (size_t i = 0; i < COUNT_OF(lies); i++)
-		assert_false(roster_deliver(&roster, &lies[i], &fds));
-	assert_true(roster_deliver(&roster, &(struct wire_packet){ WIRE_FAILED, id }, &fds));
-	assert_false(roster_deliver(&roster, &(struct wire_packet){ WIRE_FAILED, id }, &fds));
-	roster_free(&roster);
+		assert_false(guests_deliver(&guests, &lies[i], &fds));
+	assert_true(guests_deliver(&guests, &(struct wire_packet){ WIRE_FAILED, id }, &fds));
+	assert_false(guests_deliver(&guests, &(struct wire_packet){ WIRE_FAILED, id }, &fds));
+	guests_free(&guests);
 }
 
 static const char *refusal_with_path(struct error *err, const char *path, struct sandbox_spec spec)

@@ -15,11 +15,11 @@
 #include "base/fd.h"
 #include "base/process.h"
 #include "core/sandbox/bwrap.h"
+#include "core/sandbox/guests.h"
 #include "core/sandbox/identity.h"
 #include "core/sandbox/limiter.h"
 #include "core/sandbox/remedy.h"
 #include "core/sandbox/request.h"
-#include "core/sandbox/roster.h"
 #include "core/sandbox/wire.h"
 
 enum {
@@ -31,7 +31,7 @@ struct sandbox {
 	struct sandbox_events events;
 	struct identity identity;
 	struct limiter *limiter;
-	struct roster roster;
+	struct guests guests;
 
 	struct bwrap bwrap; /* its pid is 0 once it is reaped */
 	int bwrap_pidfd;
@@ -135,7 +135,7 @@ static bool handle(struct sandbox *sandbox, const struct wire_packet *news, stru
 		limiter_check(sandbox->limiter);
 	else
 		limiter_note_activity(sandbox->limiter);
-	return roster_deliver(&sandbox->roster, news, fds);
+	return guests_deliver(&sandbox->guests, news, fds);
 }
 
 /* Gives whether there may be more. */
@@ -284,11 +284,11 @@ int sandbox_spawn(struct sandbox *sandbox, const struct sandbox_program *program
 {
 	assert(sandbox->ready && program->argv[0]);
 
-	const int id = roster_add(&sandbox->roster, program, events, err);
+	const int id = guests_add(&sandbox->guests, program, events, err);
 
 	if (id < 0 || request_spawn(sandbox->wire_fd, id, program, &sandbox->identity, err) == 0)
 		return id;
-	roster_remove(&sandbox->roster, id);
+	guests_remove(&sandbox->guests, id);
 	return -1;
 }
 
@@ -327,7 +327,7 @@ void sandbox_free(struct sandbox *sandbox)
 	if (sandbox->shim_pidfd >= 0)
 		process_await_pidfd(sandbox->shim_pidfd, -1);
 	limiter_free(sandbox->limiter);
-	roster_free(&sandbox->roster);
+	guests_free(&sandbox->guests);
 	identity_free(&sandbox->identity);
 	fd_close(&sandbox->bwrap.errors_fd);
 	fd_close(&sandbox->bwrap_pidfd);

@@ -8,15 +8,15 @@
 struct wire_fds;
 struct wire_packet;
 
-enum roster_stage {
-	ROSTER_AWAITS_TERMINAL,
-	ROSTER_AWAITS_START,
-	ROSTER_RUNNING,
+enum guest_stage {
+	GUEST_AWAITS_TERMINAL,
+	GUEST_AWAITS_START,
+	GUEST_RUNNING,
 };
 
-struct roster_entry {
+struct guest {
 	int id;
-	enum roster_stage stage;
+	enum guest_stage stage;
 	char *name;
 	char *dir;
 	int64_t asked_ns;
@@ -24,20 +24,20 @@ struct roster_entry {
 };
 
 /* All zeroes is empty. */
-struct roster {
-	struct roster_entry *entries[SANDBOX_PROGRAMS_MAX];
+struct guests {
+	struct guest *entries[SANDBOX_PROGRAMS_MAX];
 	int last_id;
 };
 
 /* Gives the program's id, or -1 if too many run. */
-int roster_add(struct roster *roster, const struct sandbox_program *program,
+int guests_add(struct guests *guests, const struct sandbox_program *program,
                const struct sandbox_program_events *events, struct error *err);
-void roster_remove(struct roster *roster, int id);
+void guests_remove(struct guests *guests, int id);
 
 /*
  * Passes the shim's news on to the program's callbacks, taking from FDS what they get. False if it
  * is not what an honest shim could say now.
  */
-bool roster_deliver(struct roster *roster, const struct wire_packet *news, struct wire_fds *fds);
+bool guests_deliver(struct guests *guests, const struct wire_packet *news, struct wire_fds *fds);
 
-void roster_free(struct roster *roster);
+void guests_free(struct guests *guests);

@@ -1,4 +1,4 @@
-#include "core/sandbox/roster.h"
+#include "core/sandbox/guests.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -11,37 +11,37 @@
 _Static_assert((int)SANDBOX_PROGRAMS_MAX == (int)WIRE_PROGRAMS_MAX, "the shim has a slot for each");
 
 /* An ID of 0 finds a free slot. */
-static struct roster_entry **find(struct roster *roster, int id)
+static struct guest **find(struct guests *guests, int id)
 {
-	for (size_t i = 0; i < COUNT_OF(roster->entries); i++) {
-		if ((roster->entries[i] ? roster->entries[i]->id : 0) == id)
-			return &roster->entries[i];
+	for (size_t i = 0; i < COUNT_OF(guests->entries); i++) {
+		if ((guests->entries[i] ? guests->entries[i]->id : 0) == id)
+			return &guests->entries[i];
 	}
 	return NULL;
 }
 
-int roster_add(struct roster *roster, const struct sandbox_program *program,
+int guests_add(struct guests *guests, const struct sandbox_program *program,
                const struct sandbox_program_events *events, struct error *err)
 {
-	struct roster_entry **slot = find(roster, 0);
+	struct guest **slot = find(guests, 0);
 
 	if (!slot)
 		return error_set(err,
 		                 "cannot run %s: the sandbox runs %d programs already; end one",
 		                 program->argv[0], SANDBOX_PROGRAMS_MAX);
 	*slot = xmalloc(sizeof(**slot));
-	**slot = (struct roster_entry){
-		.id = ++roster->last_id,
-		.stage = program->fds ? ROSTER_AWAITS_START : ROSTER_AWAITS_TERMINAL,
+	**slot = (struct guest){
+		.id = ++guests->last_id,
+		.stage = program->fds ? GUEST_AWAITS_START : GUEST_AWAITS_TERMINAL,
 		.name = xstrdup(program->argv[0]),
 		.dir = xstrdup(program->dir ? program->dir : "HOME"),
 		.asked_ns = clock_now_ns(),
 		.events = *events,
 	};
-	return roster->last_id;
+	return guests->last_id;
 }
 
-static void release(struct roster_entry **slot)
+static void release(struct guest **slot)
 {
 	if (!slot || !*slot)
 		return;
@@ -50,26 +50,25 @@ static void release(struct roster_entry **slot)
 	free(take_ptr(slot));
 }
 
-void roster_remove(struct roster *roster, int id)
+void guests_remove(struct guests *guests, int id)
 {
-	release(find(roster, id));
+	release(find(guests, id));
 }
 
-static bool deliver_terminal(struct roster_entry *entry, struct wire_fds *fds)
+static bool deliver_terminal(struct guest *entry, struct wire_fds *fds)
 {
 	unsigned number;
 
-	if (entry->stage != ROSTER_AWAITS_TERMINAL || fds->count != 1 ||
+	if (entry->stage != GUEST_AWAITS_TERMINAL || fds->count != 1 ||
 	    ioctl(fds->items[0], TIOCGPTN, &number) < 0)
 		return false;
-	entry->stage = ROSTER_AWAITS_START;
+	entry->stage = GUEST_AWAITS_START;
 	if (entry->events.on_terminal)
 		entry->events.on_terminal(entry->events.context, take_fd(&fds->items[0]));
 	return true;
 }
 
-static void explain(struct error *why, const struct roster_entry *entry,
-                    const struct wire_packet *news)
+static void explain(struct error *why, const struct guest *entry, const struct wire_packet *news)
 {
 	const int code = news->value > 0 ? news->value : EPROTO;
 
@@ -84,7 +83,7 @@ static void explain(struct error *why, const struct roster_entry *entry,
 }
 
 /* The slot is free before the callback, which may start the next program. */
-static bool deliver_end(struct roster_entry **slot, const struct wire_packet *news)
+static bool deliver_end(struct guest **slot, const struct wire_packet *news)
 {
 	const struct sandbox_program_events events = (*slot)->events;
 	const bool exited = news->type == WIRE_EXITED;
@@ -92,7 +91,7 @@ static bool deliver_end(struct roster_entry **slot, const struct wire_packet *ne
 	const bool plausible = news->time_ns >= (*slot)->asked_ns && news->time_ns <= now_ns;
 	struct error why;
 
-	if (exited != ((*slot)->stage == ROSTER_RUNNING))
+	if (exited != ((*slot)->stage == GUEST_RUNNING))
 		return false;
 	if (!exited)
 		explain(&why, *slot, news);
@@ -105,9 +104,9 @@ static bool deliver_end(struct roster_entry **slot, const struct wire_packet *ne
 	return true;
 }
 
-bool roster_deliver(struct roster *roster, const struct wire_packet *news, struct wire_fds *fds)
+bool guests_deliver(struct guests *guests, const struct wire_packet *news, struct wire_fds *fds)
 {
-	struct roster_entry **slot = news->id > 0 ? find(roster, news->id) : NULL;
+	struct guest **slot = news->id > 0 ? find(guests, news->id) : NULL;
 
 	if (!slot)
 		return false;
@@ -115,16 +114,16 @@ bool roster_deliver(struct roster *roster, const struct wire_packet *news, struc
 		return deliver_terminal(*slot, fds);
 	if (news->type == WIRE_FAILED || news->type == WIRE_EXITED)
 		return deliver_end(slot, news);
-	if (news->type != WIRE_STARTED || (*slot)->stage != ROSTER_AWAITS_START)
+	if (news->type != WIRE_STARTED || (*slot)->stage != GUEST_AWAITS_START)
 		return false;
-	(*slot)->stage = ROSTER_RUNNING;
+	(*slot)->stage = GUEST_RUNNING;
 	if ((*slot)->events.on_started)
 		(*slot)->events.on_started((*slot)->events.context);
 	return true;
 }
 
-void roster_free(struct roster *roster)
+void guests_free(struct guests *guests)
 {
-	for (size_t i = 0; i < COUNT_OF(roster->entries); i++)
-		release(&roster->entries[i]);
+	for (size_t i = 0; i < COUNT_OF(guests->entries); i++)
+		release(&guests->entries[i]);
 }
