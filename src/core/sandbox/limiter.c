@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/fields.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "core/sandbox/cgroup.h"
@@ -127,6 +128,12 @@ void limiter_note_activity(struct limiter *limiter)
 		look_in(limiter, SOON_MS);
 }
 
+void limiter_note_crowd(struct limiter *limiter)
+{
+	if (!limiter->struck && is_counted(&limiter->caps[CGROUP_PIDS]))
+		strike(limiter, CGROUP_PIDS);
+}
+
 static void use_cgroup(struct limiter *limiter, struct event_base *base,
                        enum cgroup_controller controller)
 {
@@ -170,20 +177,21 @@ struct limiter *limiter_new(struct event_base *base, const struct limits *limits
 	return limiter;
 }
 
-void limiter_add_join_fds(const struct limiter *limiter, struct wire_fds *fds)
+void limiter_describe(struct fields *fields, struct wire_fds *fds, const struct limiter *limiter)
 {
+	const struct cap *processes = &limiter->caps[CGROUP_PIDS];
+
 	for (size_t i = 0; i < COUNT_OF(limiter->caps); i++) {
 		if (limiter->caps[i].event)
 			fds->items[fds->count++] = cgroup_join_fd(limiter->caps[i].cgroup);
 	}
-}
-
-/* Somewhat above the cap, so that a runaway is still over the cap whenever it is counted. */
-int64_t limiter_rlimit(const struct limiter *limiter)
-{
-	const struct cap *cap = &limiter->caps[CGROUP_PIDS];
-
-	return is_counted(cap) && limiter->rlimit_holds ? cap->value + cap->value / 8 + 4 : 0;
+	if (!is_counted(processes))
+		return;
+	fields_add_int(fields, "processes", processes->value);
+	/* Somewhat above the cap, so that a runaway is still over the cap whenever it is counted.
+	 */
+	if (limiter->rlimit_holds)
+		fields_add_int(fields, "rlimit", processes->value + processes->value / 8 + 4);
 }
 
 int limiter_watch(struct limiter *limiter, int root_fd, const char *home, struct error *err)

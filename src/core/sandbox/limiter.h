@@ -1,10 +1,9 @@
 /* Keeps one sandbox's caps by the best method at hand, and notices when one strikes. */
 #pragma once
 
-#include <stdint.h>
-
 struct error;
 struct event_base;
+struct fields;
 struct limiter;
 struct limits;
 struct wire_fds;
@@ -13,10 +12,8 @@ struct wire_fds;
 struct limiter *limiter_new(struct event_base *base, const struct limits *limits,
                             void (*on_strike)(void *context, const char *reason), void *context);
 
-/* What each program must do to come under the caps: join these, and set this RLIMIT_NPROC if any.
- */
-void limiter_add_join_fds(const struct limiter *limiter, struct wire_fds *fds);
-int64_t limiter_rlimit(const struct limiter *limiter);
+/* Adds to the shim's setup how it is to put programs under the caps. FDS stay the limiter's. */
+void limiter_describe(struct fields *fields, struct wire_fds *fds, const struct limiter *limiter);
 
 /* Starts watching the sandbox whose root is ROOT_FD, before anything runs in it. */
 int limiter_watch(struct limiter *limiter, int root_fd, const char *home, struct error *err);
@@ -24,6 +21,9 @@ int limiter_watch(struct limiter *limiter, int root_fd, const char *home, struct
 /* Looks now, or soon. */
 void limiter_check(struct limiter *limiter);
 void limiter_note_activity(struct limiter *limiter);
+
+/* The shim saw too many processes. */
+void limiter_note_crowd(struct limiter *limiter);
 
 /* Only once the sandbox is gone. Accepts NULL. */
 void limiter_free(struct limiter *limiter);

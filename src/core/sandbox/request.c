@@ -36,7 +36,6 @@ int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct ide
 	AUTO_FIELDS struct fields fields = { 0 };
 	AUTO_BUFFER struct buffer seeds = { 0 };
 
-	fields_add_int(&fields, "processes", limiter_rlimit(limiter));
 	fields_add_int(&fields, "host-network", spec->host_network);
 	for (size_t i = 0; i < spec->seed_count; i++) {
 		const struct sandbox_seed *seed = &spec->seeds[i];
@@ -50,7 +49,7 @@ int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct ide
 	AUTO_FD int seeds_fd = wire_file(seeds.data, seeds.len);
 	struct wire_fds fds = { { -1, seeds_fd }, 2 };
 
-	limiter_add_join_fds(limiter, &fds);
+	limiter_describe(&fields, &fds, limiter);
 	if (seeds_fd < 0 || send_with_fields(wire_fd, &(struct wire_packet){ .type = WIRE_SETUP },
 	                                     &fields, fds) < 0)
 		return error_sys(err, "cannot build the sandbox");

@@ -131,6 +131,10 @@ static bool handle(struct sandbox *sandbox, const struct wire_packet *news, stru
 		become_ready(sandbox, fds->items[0]);
 		return true;
 	}
+	if (news->type == WIRE_CROWDED) {
+		limiter_note_crowd(sandbox->limiter);
+		return true;
+	}
 	if (news->type == WIRE_EXITED || news->type == WIRE_FAILED)
 		limiter_check(sandbox->limiter);
 	else

@@ -257,7 +257,12 @@ static void show_program(struct search *search, const char *path)
 		return;
 
 	AUTO_FREE char *file = layout_resolve(search->layout, path);
+	AUTO_FREE char *named_dir = path_parent(path);
+	AUTO_FREE char *venv = path_join(named_dir, "../pyvenv.cfg");
 
+	/* Python finds its environment beside the link that it was started by. */
+	if (access(venv, F_OK) == 0)
+		show_program_dir(search, named_dir);
 	if (!file || is_system(search->layout, file))
 		return;
 

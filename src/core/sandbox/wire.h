@@ -26,6 +26,7 @@ enum wire_type {
 	WIRE_STARTED,  /* id */
 	WIRE_FAILED,   /* id; step; value: errno */
 	WIRE_EXITED,   /* id; value: the wait status; time_ns */
+	WIRE_CROWDED,  /* there were more processes than the setup allows */
 	WIRE_OPENED,   /* value: errno; or fds: the socket */
 };
 

@@ -61,10 +61,10 @@ static int submit_to_limits(const struct setup *setup)
 		if (write(setup->cgroups.items[i], "0", 1) < 0)
 			return -1;
 	}
-	if (setup->processes == 0 || getrlimit(RLIMIT_NPROC, &now) < 0 ||
-	    now.rlim_max <= setup->processes)
+	if (setup->rlimit == 0 || getrlimit(RLIMIT_NPROC, &now) < 0 ||
+	    now.rlim_max <= setup->rlimit)
 		return 0;
-	return setrlimit(RLIMIT_NPROC, &(struct rlimit){ setup->processes, setup->processes });
+	return setrlimit(RLIMIT_NPROC, &(struct rlimit){ setup->rlimit, setup->rlimit });
 }
 
 static int take_streams(int terminal, int given, const struct wire_fds *fds)
@@ -193,9 +193,24 @@ void children_signal(int id, int signal)
 		kill(-child->pid, signal);
 }
 
-void children_reap(void)
+static int64_t count_others(void)
+{
+	AUTO_DIR DIR *proc = opendir("/proc");
+	int64_t count = 0;
+
+	for (const struct dirent *entry; proc && (entry = readdir(proc));)
+		count += strtol(entry->d_name, NULL, 10) > 1;
+	return count;
+}
+
+void children_reap(const struct setup *setup)
 {
 	int status;
+
+	/* A runaway that gives up takes its children with it: only we can still see their zombies.
+	 */
+	if (setup->processes > 0 && count_others() > setup->processes)
+		wire_send(WIRE_SHIM_FD, &(struct wire_packet){ .type = WIRE_CROWDED }, NULL);
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		for (struct child *child = children; child < children + COUNT_OF(children);

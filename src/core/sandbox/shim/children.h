@@ -9,4 +9,4 @@ void children_spawn(const struct setup *setup, const struct wire_packet *request
                     const struct wire_fds *fds);
 void children_signal(int id, int signal);
 /* Reaps all that have ended, orphans too. */
-void children_reap(void);
+void children_reap(const struct setup *setup);

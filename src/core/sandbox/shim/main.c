@@ -79,7 +79,7 @@ static int serve(void)
 		if (TEMP_FAILURE_RETRY(poll(sources, COUNT_OF(sources), -1)) < 0)
 			return 1;
 		if (sources[1].revents && read(sources[1].fd, &info, sizeof(info)) > 0)
-			children_reap();
+			children_reap(&setup);
 		if (sources[0].revents && !serve_request(&setup))
 			return 0;
 	}

@@ -108,7 +108,8 @@ int setup_receive(struct setup *out)
 
 	if (wire_read_fields(&fields, fields_fd) < 0)
 		return complain("read", "the setup");
-	*out = (struct setup){ .processes = (rlim_t)fields_get_int(&fields, "processes", 0) };
+	*out = (struct setup){ .processes = fields_get_int(&fields, "processes", 0),
+		               .rlimit = (rlim_t)fields_get_int(&fields, "rlimit", 0) };
 	for (size_t i = 2; i < fds.count; i++)
 		out->cgroups.items[out->cgroups.count++] = fds.items[i];
 	if (fields_get_int(&fields, "host-network", 0) && shut_out_abstract_sockets() < 0)

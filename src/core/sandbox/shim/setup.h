@@ -8,7 +8,8 @@
 /* What it keeps from that, to put each program under the caps. */
 struct setup {
 	struct wire_fds cgroups;
-	rlim_t processes; /* 0: leave RLIMIT_NPROC alone */
+	int64_t processes; /* more are a crowd; 0 if a cgroup sees to that, or there is no cap */
+	rlim_t rlimit;     /* 0: leave RLIMIT_NPROC alone */
 };
 
 /* Reads WIRE_SETUP and carries it out. Says on stderr why it failed. */
