@@ -19,11 +19,11 @@ struct store;
 
 /* A boundary in a workspace: the workspace's own, or one nested in it. */
 struct workspace_root {
-	char *path; /* in the workspace; "" for its top */
-	bool is_repository;
-	git_oid head;   /* the commit that the agent started from; zero if none */
-	char *history;  /* names the objects that the agent sees; NULL unless a repository */
-	char *excludes; /* the operator's ignore rules from outside the tree */
+	char *path;         /* in the workspace; "" for its top */
+	bool is_repository; /* the agent has a .git there */
+	git_oid head;       /* the commit that the agent started from; zero if none */
+	char *history;      /* names the objects that the agent sees; NULL unless a repository */
+	char *excludes; /* the operator's ignore rules from outside the tree, if it has a .git */
 };
 
 struct workspace_trees {
@@ -40,6 +40,7 @@ struct workspace {
 	size_t root_count;
 
 	struct workspace_trees trees; /* now: files is that of the latest checkpoint */
+	git_oid branched; /* the files that last went to a branch, or zero; only ever compared */
 
 	/*
 	 * What the latest scan could not put in a tree, such as a FIFO or a huge file. Each is a
@@ -80,7 +81,7 @@ struct workspace_set {
 	char *dir;
 	struct strlist carry;
 	int64_t checkpoints_max;
-	int lock_fd;
+	int lock_fd; /* -1 unless open for writing */
 };
 
 #define AUTO_WORKSPACE_SET CLEANUP(workspace_set_close_at)
@@ -118,7 +119,7 @@ int workspace_snapshot(git_oid *out, const struct workspace_set *set, struct wor
 
 /* The rest need WORKSPACE_WRITE. */
 
-/* Stores changes that the caller made to trees.applied. */
+/* Stores changes that the caller made to trees.applied or branched. */
 int workspace_set_save(struct workspace_set *set, struct error *err);
 
 /* Gives 1 if it took a checkpoint, and 0 if nothing had changed. */

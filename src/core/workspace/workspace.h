@@ -13,7 +13,7 @@
 
 struct error;
 struct home;
-struct mounts;
+struct mount_list;
 struct progress;
 struct strlist;
 
@@ -53,7 +53,7 @@ int workspace_create(const struct home *home, const struct workspace_request *re
 bool workspace_exists(const struct home *home, int64_t agent_id);
 
 /* Adds what a sandbox needs to show them. Quick. */
-int workspace_mounts(struct mounts *mounts, const struct home *home, int64_t agent_id,
+int workspace_mounts(struct mount_list *mounts, const struct home *home, int64_t agent_id,
                      struct error *err);
 
 /*

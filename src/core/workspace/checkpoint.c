@@ -1,0 +1,212 @@
+#include "core/workspace/checkpoint.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/path.h"
+#include "core/workspace/tree.h"
+
+enum {
+	CHECKPOINTS_DEFAULT = 200,
+	/* The base, and the two sides of the latest rollback. */
+	CHECKPOINTS_MIN = 3
+};
+
+/* Only the operator's boundaries count: a repository that the agent made is just more files. */
+static int find_root(struct scan_root *out, void *context, const char *path,
+                     UNUSED struct error *err)
+{
+	const struct workspace *workspace = context;
+
+	for (size_t i = 0; i < workspace->root_count; i++) {
+		if (strcmp(workspace->roots[i].path, path) == 0)
+			*out = (struct scan_root){ true, workspace->roots[i].excludes };
+	}
+	return 0;
+}
+
+int survey_take(struct survey *out, const struct workspace_set *set, struct workspace *workspace,
+                struct error *err)
+{
+	const git_oid kept[] = { workspace->trees.base, workspace->trees.applied };
+	const bool is_file = workspace->source.kind == SOURCE_FILE;
+	AUTO_FREE char *files_dir = path_join(workspace->dir, "files");
+	AUTO_FREE char *cache_path = path_join(workspace->dir, "cache");
+	AUTO_STRLIST struct strlist root_paths = { 0 };
+	AUTO_MANIFEST struct manifest cache = { 0 };
+	struct error no_cache;
+	git_repository *repo;
+
+	*out = (struct survey){ 0 };
+	if (workspace_repository(&repo, set, workspace, err) < 0 ||
+	    (workspace->layer &&
+	     layer_load(&out->layer, workspace->store, workspace->layer, err) < 0))
+		return -1;
+	manifest_load(&cache, cache_path, &no_cache);
+	for (size_t i = 1; i < workspace->root_count; i++)
+		strlist_add(&root_paths, workspace->roots[i].path);
+
+	const struct scan_spec spec = {
+		.dir = files_dir,
+		.store = workspace->store,
+		.cache = &cache,
+		.lower = workspace->layer ? &out->layer.files : NULL,
+		.lower_dir = out->layer.files_dir,
+		.ignores_nothing = is_file,
+		.only = is_file ? path_name(workspace->source.path) : NULL,
+		.carry = &set->carry,
+		.kept = kept,
+		.kept_count = COUNT_OF(kept),
+		.previous = &workspace->trees.files,
+		.find_root = find_root,
+		.context = workspace,
+		.root_paths = &root_paths,
+	};
+
+	if (scan_run(&out->scan, &spec, err) < 0)
+		return error_wrap(err, "cannot checkpoint %s", workspace->source.target);
+	return 0;
+}
+
+void survey_free(struct survey *survey)
+{
+	scan_free(&survey->scan);
+	layer_free(&survey->layer);
+}
+
+/* Counts the changes in CHECKPOINT since BEFORE, or if that is NULL since its base. */
+static int count_changes(struct change_count *out, struct workspace_set *set,
+                         const struct checkpoint *before, const struct checkpoint *checkpoint,
+                         struct error *err)
+{
+	*out = (struct change_count){ 0 };
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace_trees *trees = &checkpoint->trees[i];
+		git_repository *repo;
+
+		if (workspace_repository(&repo, set, &set->workspaces[i], err) < 0 ||
+		    tree_count(out, repo, before ? &before->trees[i].files : &trees->base,
+		               &trees->files, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Drops the one that leaves the smallest gap for its age, so that gaps grow with age. */
+static int thin(struct workspace_set *set, struct error *err)
+{
+	struct checkpoint *list = set->checkpoints;
+	const int64_t latest = list[set->checkpoint_count - 1].number;
+	size_t victim = 1;
+	double least = 0;
+
+	for (size_t i = 1; i + 2 < set->checkpoint_count; i++) {
+		const double gap = (double)(list[i + 1].number - list[i - 1].number) /
+		                   (double)(latest - list[i].number);
+
+		if (i == 1 || gap < least) {
+			least = gap;
+			victim = i;
+		}
+	}
+	free(list[victim].reason);
+	free(list[victim].trees);
+	set->checkpoint_count--;
+	memmove(&list[victim], &list[victim + 1], (set->checkpoint_count - victim) * sizeof(*list));
+	return count_changes(&list[victim].step, set, &list[victim - 1], &list[victim], err);
+}
+
+int checkpoint_append(struct workspace_set *set, const char *reason, struct error *err)
+{
+	const int64_t limit = set->checkpoints_max ? set->checkpoints_max : CHECKPOINTS_DEFAULT;
+
+	set->checkpoints =
+		xgrow(set->checkpoints, set->checkpoint_count, sizeof(*set->checkpoints));
+
+	struct checkpoint *added = &set->checkpoints[set->checkpoint_count++];
+	const struct checkpoint *before = added > set->checkpoints ? added - 1 : NULL;
+
+	added->number = before ? before->number + 1 : 0;
+	added->time_ms = clock_wall_ms();
+	added->reason = xstrdup(reason);
+	added->trees = xcalloc(set->count + 1, sizeof(*added->trees));
+	for (size_t i = 0; i < set->count; i++)
+		added->trees[i] = set->workspaces[i].trees;
+	if (count_changes(&added->total, set, NULL, added, err) < 0 ||
+	    count_changes(&added->step, set, before, added, err) < 0)
+		return -1;
+	if ((int64_t)set->checkpoint_count > limit && set->checkpoint_count > CHECKPOINTS_MIN)
+		return thin(set, err);
+	return 0;
+}
+
+/* Moves FROM into TO, and tells whether they differed. */
+static bool update_list(struct strlist *to, struct strlist *from)
+{
+	bool differs = to->count != from->count;
+
+	for (size_t i = 0; !differs && i < to->count; i++)
+		differs = strcmp(to->items[i], from->items[i]) != 0;
+	strlist_free(to);
+	*to = *from;
+	*from = (struct strlist){ 0 };
+	return differs;
+}
+
+static int update(bool *has_news, const struct workspace_set *set, struct workspace *workspace,
+                  struct error *err)
+{
+	AUTO_FREE char *cache_path = path_join(workspace->dir, "cache");
+	AUTO_SURVEY struct survey survey = { 0 };
+	struct scan *scan = &survey.scan;
+	struct error no_cache;
+
+	if (survey_take(&survey, set, workspace, err) < 0)
+		return -1;
+	if (scan->read_files)
+		manifest_save(&scan->files, cache_path, &no_cache);
+	workspace->trees.files = scan->files.top.id;
+	*has_news |= update_list(&workspace->omitted_paths, &scan->omitted_paths);
+	*has_news |= update_list(&workspace->omitted_reasons, &scan->omitted_reasons);
+	return 0;
+}
+
+int workspace_set_checkpoint(struct workspace_set *set, const char *reason, struct error *err)
+{
+	const struct workspace_trees *latest = set->checkpoints[set->checkpoint_count - 1].trees;
+	bool has_news = false, changed = false;
+
+	assert(set->lock_fd >= 0);
+	for (size_t i = 0; i < set->count; i++) {
+		struct workspace *workspace = &set->workspaces[i];
+
+		if (update(&has_news, set, workspace, err) < 0)
+			return -1;
+		changed |= !git_oid_equal(&workspace->trees.files, &latest[i].files) ||
+		           !git_oid_equal(&workspace->trees.base, &latest[i].base);
+	}
+	if (changed && checkpoint_append(set, reason, err) < 0)
+		return -1;
+	if ((changed || has_news) && workspace_set_save(set, err) < 0)
+		return -1;
+	return changed;
+}
+
+int workspace_checkpoint(struct workspace_summary *out, const struct home *home, int64_t agent_id,
+                         const char *reason, struct error *err)
+{
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	if (workspace_set_open(&set, home, agent_id, WORKSPACE_WRITE, err) < 0)
+		return -1;
+
+	const int taken = workspace_set_checkpoint(set, reason, err);
+
+	if (taken < 0)
+		return -1;
+	workspace_set_summarize(out, set);
+	out->is_new = taken;
+	return 0;
+}

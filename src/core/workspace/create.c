@@ -1,0 +1,361 @@
+/* workspace_create(), of workspace.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "core/home.h"
+#include "core/resource/remote.h"
+#include "core/workspace/checkpoint.h"
+#include "core/workspace/history.h"
+#include "core/workspace/inherit.h"
+#include "core/workspace/mounting.h"
+#include "core/workspace/overlay.h"
+#include "core/workspace/populate.h"
+#include "core/workspace/reclaim.h"
+#include "core/workspace/record.h"
+#include "core/workspace/seed.h"
+#include "core/workspace/snapshot.h"
+#include "core/workspace/store.h"
+#include "core/workspace/tree.h"
+#include "core/workspace/writer.h"
+
+enum {
+	/* About 5,000 source files. */
+	OVERLAY_COST_MIN = 192 << 20,
+	NOTICES_MAX = 10
+};
+
+struct creation {
+	const struct home *home;
+	const struct workspace_request *request;
+	const struct progress *progress;
+	struct parents parents;
+	struct workspace_set *set;
+};
+
+/* One workspace in the making. */
+struct draft {
+	const struct creation *creation;
+	struct workspace *workspace;
+	bool is_inherited;
+	struct scratch clone;
+	char *from_dir;
+	struct scan snapshot;
+	struct layer layer;
+};
+
+static void draft_free(struct draft *draft)
+{
+	scratch_release(&draft->clone);
+	free(draft->from_dir);
+	scan_free(&draft->snapshot);
+	layer_free(&draft->layer);
+}
+
+static bool holds(const struct workspace_source *outer, const struct workspace_source *inner)
+{
+	return outer->path && inner->path && path_within(inner->path, outer->path);
+}
+
+/* Of two that are the same, the first holds the second. */
+static bool is_nested(const struct workspace_request *request, size_t index)
+{
+	const struct workspace_source *source = &request->sources[index];
+
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (holds(&request->sources[i], source) &&
+		    (i < index || !holds(source, &request->sources[i])))
+			return true;
+	}
+	return false;
+}
+
+static void find_nested(struct strlist *out, const struct draft *draft)
+{
+	const struct workspace_request *request = draft->creation->request;
+	const struct workspace *workspace = draft->workspace;
+
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (holds(&workspace->source, &request->sources[i]))
+			strlist_add(out,
+			            path_beneath(request->sources[i].path, workspace->source.path));
+	}
+}
+
+static char *name_store(const struct workspace_source *source)
+{
+	AUTO_FREE char *identity =
+		xasprintf("%s\n%s\n%s", source_name(source), source->ref ? source->ref : "",
+	                  source->subpath ? source->subpath : "");
+
+	return store_name(identity, strlen(identity));
+}
+
+/* What is inherited needs no original: without one, every file comes from the store. */
+static int find_original(struct draft *draft, struct error *err)
+{
+	const struct workspace_source *source = &draft->workspace->source;
+	const struct creation *creation = draft->creation;
+
+	if (source->path && access(source->path, F_OK) == 0) {
+		draft->from_dir = xstrdup(draft->workspace->host_dir);
+		return 0;
+	}
+	if (source->path && !draft->is_inherited)
+		return error_sys(err, "cannot read %s", source->path);
+	if (scratch_create(&draft->clone, creation->home->scratch, "clone", err) < 0)
+		return -1;
+	if (draft->is_inherited) {
+		draft->from_dir = xstrdup(draft->clone.path);
+		return 0;
+	}
+	if (fault_check("workspace.fetch", err) < 0)
+		return -1;
+	return remote_fetch(&draft->from_dir,
+	                    &(struct remote){ source->url, source->ref, source->subpath },
+	                    draft->clone.path, creation->progress, err);
+}
+
+static int take_snapshot(struct draft *draft, struct error *err)
+{
+	const struct creation *creation = draft->creation;
+	struct workspace *workspace = draft->workspace;
+	const struct scan *scan = &draft->snapshot;
+	AUTO_FREE char *seeds = path_join(workspace->dir, "seeds");
+	AUTO_STRLIST struct strlist nested = { 0 };
+
+	find_nested(&nested, draft);
+
+	const struct snapshot_spec spec = {
+		.home = creation->home,
+		.dir = draft->from_dir,
+		.nested = &nested,
+		.carry = &creation->set->carry,
+		.seeds_dir = draft->is_inherited ? NULL : seeds,
+		.progress = creation->progress,
+	};
+
+	progress_step(creation->progress, "reading %s", path_name(workspace->source.target));
+	if (file_make_dirs(AT_FDCWD, seeds, 0700, err) < 0 ||
+	    snapshot_take(&draft->snapshot, workspace, &spec, err) < 0)
+		return -1;
+	if (draft->is_inherited)
+		return 0;
+	if (workspace->source.kind == SOURCE_FILE &&
+	    (!scan->files.top.count || !S_ISREG(scan->files.top.children[0].mode)))
+		return error_set(err, "cannot copy %s: it is not a readable, regular file",
+		                 workspace->source.path);
+	for (size_t i = 0; i < scan->omitted_paths.count && i < NOTICES_MAX; i++)
+		progress_notice(creation->progress, "left out %s of %s (%s)",
+		                scan->omitted_paths.items[i], source_name(&workspace->source),
+		                scan->omitted_reasons.items[i]);
+	if (scan->omitted_paths.count > NOTICES_MAX)
+		progress_notice(creation->progress, "left out %zu more",
+		                scan->omitted_paths.count - NOTICES_MAX);
+	workspace->trees.files = workspace->trees.base = workspace->trees.applied =
+		scan->files.top.id;
+	return 0;
+}
+
+/* Gives 1 for an overlay and 0 for a copy. */
+static int choose_strategy(const struct draft *draft, struct error *err)
+{
+	const char *asked = draft->creation->request->strategy;
+	const bool is_forced = asked && strcmp(asked, "overlay") == 0;
+
+	if (draft->workspace->source.kind == SOURCE_FILE || (asked && strcmp(asked, "copy") == 0) ||
+	    (!is_forced && populate_cost(&draft->snapshot.files.top, NULL) < OVERLAY_COST_MIN))
+		return 0;
+
+	/* A layer is there only if a probe has passed. */
+	if (layer_any(draft->workspace->store) || overlay_probe(draft->creation->home, err) == 0)
+		return 1;
+	return is_forced ? error_wrap(err, "cannot use an overlay here, so pass --strategy copy")
+	                 : 0;
+}
+
+/* Lets go of *TURN as soon as other agents have nothing more to gain by waiting. */
+static int write_files(struct draft *draft, int *turn, struct error *err)
+{
+	struct workspace *workspace = draft->workspace;
+	struct manifest *files = &draft->snapshot.files;
+	AUTO_FREE char *files_dir = path_join(workspace->dir, "files");
+	AUTO_FREE char *work_dir = path_join(workspace->dir, "work");
+	AUTO_FREE char *cache = path_join(workspace->dir, "cache");
+	struct populate_spec spec = { draft->from_dir, workspace->store, files_dir,
+		                      .label = path_name(workspace->source.target),
+		                      .progress = draft->creation->progress };
+	const int is_overlay = choose_strategy(draft, err);
+
+	if (is_overlay < 0 || (is_overlay && file_make_dirs(AT_FDCWD, work_dir, 0700, err) < 0))
+		return -1;
+	if (is_overlay && !layer_choose(&draft->layer, workspace->store, files)) {
+		if (layer_build(&draft->layer, draft->creation->home, files, &spec, err) < 0)
+			return -1;
+		fd_close(turn);
+		return file_make_dirs(AT_FDCWD, files_dir, 0755, err);
+	}
+	fd_close(turn);
+	spec.lower = is_overlay ? &draft->layer.files.top : NULL;
+	return populate(&files->top, &spec, err) < 0 ? -1 : manifest_save(files, cache, err);
+}
+
+static int install_seeds(const struct draft *draft, const struct writer *writer, struct error *err)
+{
+	const struct workspace *workspace = draft->workspace;
+
+	for (size_t i = 0; i < workspace->root_count; i++) {
+		const struct workspace_root *root = &workspace->roots[i];
+
+		if (!root->is_repository)
+			continue;
+
+		AUTO_FREE char *seed = xasprintf("%s/seeds/%zu", workspace->dir, i);
+		AUTO_FREE char *history = history_target(workspace->store_key, root->history);
+		AUTO_FD int fd = writer_open_dir(writer, root->path);
+
+		/* The parent may have deleted it. */
+		if (fd < 0 && errno != ENOENT)
+			return error_sys(err, "cannot open the copy of %s", root->path);
+		if (fd >= 0 && seed_install(seed, fd, history, !draft->is_inherited, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Turns the operator's files into the inherited ones, if any, and adds each .git. */
+static int finish_files(struct draft *draft, struct error *err)
+{
+	const struct workspace *workspace = draft->workspace;
+	AUTO_FREE char *files_dir = path_join(workspace->dir, "files");
+	AUTO_FD int top_fd = open(files_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
+	const struct writer writer = { workspace->store->repo, top_fd,
+		                       draft->layer.name ? &draft->layer.files.top : NULL };
+	struct stat st;
+
+	if (tree_compare(&changes, writer.repo, &draft->snapshot.files.top.id,
+	                 &workspace->trees.files, err) < 0 ||
+	    writer_apply(&writer, &changes, err) < 0)
+		return -1;
+
+	/* A mount would follow a symlink that the parent left in its place. */
+	if (workspace->file_mount &&
+	    (fstatat(top_fd, path_name(workspace->source.path), &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+	     !S_ISREG(st.st_mode)))
+		return error_set(err, "cannot start from a checkpoint in which %s is not a file",
+		                 workspace->source.path);
+	return install_seeds(draft, &writer, err);
+}
+
+static int make_workspace(const struct creation *creation, const struct workspace_source *source,
+                          struct error *err)
+{
+	struct workspace *workspace = record_add_workspace(creation->set);
+	CLEANUP(draft_free) struct draft draft = { creation, workspace };
+
+	source_copy(&workspace->source, source);
+	record_place(workspace);
+	workspace->store_key = name_store(source);
+	workspace->file_mount =
+		source->kind == SOURCE_FILE && mounting_needs_file_mount(source, creation->request);
+	if (file_make_dirs(AT_FDCWD, workspace->dir, 0700, err) < 0 ||
+	    store_join(&workspace->store, creation->home, workspace->store_key,
+	               creation->request->agent_id, err) < 0)
+		return -1;
+
+	const int inherited = parents_bequeath(workspace, &creation->parents, err);
+
+	draft.is_inherited = inherited > 0;
+	if (inherited < 0 || find_original(&draft, err) < 0)
+		return -1;
+
+	AUTO_FD int turn = store_take_turn(workspace->store, err);
+
+	if (turn < 0 || take_snapshot(&draft, err) < 0 || write_files(&draft, &turn, err) < 0)
+		return -1;
+	workspace->layer = xstrdup(draft.layer.name);
+	return finish_files(&draft, err);
+}
+
+/* Checkpoint 0 is the base, also where the files start out otherwise. */
+static int start_checkpoints(struct workspace_set *set, struct error *err)
+{
+	AUTO_FREE git_oid *files = xcalloc(set->count + 1, sizeof(*files));
+	bool differs = false;
+
+	for (size_t i = 0; i < set->count; i++) {
+		struct workspace_trees *trees = &set->workspaces[i].trees;
+
+		differs |= !git_oid_equal(&trees->files, &trees->base);
+		files[i] = trees->files;
+		trees->files = trees->base;
+	}
+	if (checkpoint_append(set, "base", err) < 0)
+		return -1;
+	for (size_t i = 0; i < set->count; i++)
+		set->workspaces[i].trees.files = files[i];
+	return differs ? checkpoint_append(set, "inherited", err) : 0;
+}
+
+static int publish(const struct workspace_set *set, struct error *err)
+{
+	AUTO_FREE char *agent_dir = home_agent_dir(set->home, set->agent_id);
+	AUTO_FREE char *dir = record_dir(set->home, set->agent_id);
+
+	if (fault_check("workspace.publish", err) < 0 ||
+	    file_make_dirs(AT_FDCWD, agent_dir, 0700, err) < 0)
+		return -1;
+	return rename(set->dir, dir) < 0 ? error_sys(err, "cannot make %s", dir) : 0;
+}
+
+static int make_all(struct creation *creation, struct error *err)
+{
+	const struct workspace_request *request = creation->request;
+	struct workspace_set *set = creation->set;
+
+	set->checkpoints_max = request->checkpoints_max;
+	if (request->carry)
+		strlist_add_all(&set->carry, strlist_items(request->carry));
+	if (parents_open(&creation->parents, creation->home, request, err) < 0 ||
+	    file_make_dirs(AT_FDCWD, set->dir, 0700, err) < 0)
+		return -1;
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (!is_nested(request, i) &&
+		    make_workspace(creation, &request->sources[i], err) < 0)
+			return -1;
+	}
+	if (start_checkpoints(set, err) < 0 || workspace_set_save(set, err) < 0)
+		return -1;
+	return publish(set, err);
+}
+
+int workspace_create(const struct home *home, const struct workspace_request *request,
+                     const struct progress *progress, struct error *err)
+{
+	AUTO_SCRATCH struct scratch scratch = { 0 };
+	struct error ignored;
+
+	if (scratch_create(&scratch, home->scratch, "workspaces", err) < 0)
+		return -1;
+
+	AUTO_FREE char *dir = path_join(scratch.path, "workspaces");
+	struct creation creation = { home, request, progress,
+		                     .set = record_new(home, request->agent_id, dir) };
+	const int status = make_all(&creation, err);
+
+	parents_close(&creation.parents);
+	if (status < 0)
+		reclaim_stores_of(creation.set, &ignored);
+	workspace_set_close(creation.set);
+	return status;
+}

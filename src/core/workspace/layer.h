@@ -1,0 +1,31 @@
+/* The immutable copies of a boundary that overlays lie on. Agents share the nearest one. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/workspace/manifest.h"
+
+struct home;
+struct populate_spec;
+
+/* All zeroes is no layer. */
+struct layer {
+	char *name;
+	char *files_dir;
+	struct manifest files; /* with the stat data of the originals */
+};
+
+#define AUTO_LAYER CLEANUP(layer_free)
+
+char *layer_files_dir(const char *store_dir, const char *name);
+
+int layer_load(struct layer *out, const struct store *store, const char *name, struct error *err);
+void layer_free(struct layer *layer);
+
+bool layer_any(const struct store *store);
+/* Loads the layer that FILES differ least from, if they differ by little. */
+bool layer_choose(struct layer *out, const struct store *store, const struct manifest *files);
+
+/* Makes a new layer of FILES, and uses FILES up. SPEC needs no to_dir. */
+int layer_build(struct layer *out, const struct home *home, struct manifest *files,
+                const struct populate_spec *spec, struct error *err);

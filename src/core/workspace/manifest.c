@@ -1,0 +1,240 @@
+#include "core/workspace/manifest.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/file.h"
+#include "core/workspace/store.h"
+
+/* A record is the end of a struct node, and then its name. */
+#define RECORD_START offsetof(struct node, count)
+#define RECORD_BYTES (sizeof(struct node) - RECORD_START)
+_Static_assert(RECORD_BYTES == 56, "the stored form of a node must not change");
+
+enum {
+	MAGIC = 0x464d4450, /* "PDMF" */
+	FORMAT_VERSION = 1,
+	FILE_BYTES_MAX = 1 << 30
+};
+
+struct header {
+	uint32_t magic;
+	uint32_t version;
+	uint64_t nodes;
+	uint64_t checksum;
+};
+
+struct reader {
+	const char *at;
+	const char *end;
+	struct node *spare;
+	size_t spare_count;
+};
+
+void *manifest_own(struct manifest *manifest, void *block)
+{
+	manifest->blocks = xgrow(manifest->blocks, manifest->block_count, sizeof(block));
+	manifest->blocks[manifest->block_count++] = block;
+	return block;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	for (size_t i = 0; i < manifest->block_count; i++)
+		free(manifest->blocks[i]);
+	free(manifest->blocks);
+	*manifest = (struct manifest){ 0 };
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct node *)a)->name, ((const struct node *)b)->name);
+}
+
+const struct node *node_find(const struct node *dir, const char *name)
+{
+	if (!dir || !dir->count)
+		return NULL;
+	return bsearch(&(struct node){ .name = name }, dir->children, dir->count, sizeof(*dir),
+	               by_name);
+}
+
+void node_sort(struct node *dir)
+{
+	for (uint32_t i = 1; i < dir->count; i++) {
+		if (by_name(&dir->children[i - 1], &dir->children[i]) > 0) {
+			qsort(dir->children, dir->count, sizeof(*dir), by_name);
+			return;
+		}
+	}
+}
+
+/* Wraps, since a file can be given any date. */
+static int64_t nanoseconds(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
+}
+
+void node_set_stat(struct node *node, const struct stat *st)
+{
+	node->mode = (uint16_t)st->st_mode;
+	node->size = st->st_size;
+	node->mtime_ns = nanoseconds(st->st_mtim);
+	node->ctime_ns = nanoseconds(st->st_ctim);
+	node->inode = (uint32_t)st->st_ino;
+}
+
+bool node_same_stat(const struct node *a, const struct node *b)
+{
+	return a->ctime_ns == b->ctime_ns && a->mtime_ns == b->mtime_ns && a->size == b->size &&
+	       a->inode == b->inode && (a->mode & S_IFMT) == (b->mode & S_IFMT);
+}
+
+/* git sorts a directory as if its name ended in a slash. */
+static int by_git_order(const void *left, const void *right)
+{
+	const struct node *a = *(const struct node *const *)left;
+	const struct node *b = *(const struct node *const *)right;
+	size_t i = 0;
+
+	while (a->name[i] && a->name[i] == b->name[i])
+		i++;
+	return (a->name[i] ? (unsigned char)a->name[i] : S_ISDIR(a->mode) * '/') -
+	       (b->name[i] ? (unsigned char)b->name[i] : S_ISDIR(b->mode) * '/');
+}
+
+static void encode_tree(struct buffer *out, const struct node *dir)
+{
+	AUTO_FREE const void **order = xcalloc(dir->count + 1, sizeof(*order));
+	size_t count = 0;
+	bool sorted = true;
+
+	for (uint32_t i = 0; i < dir->count; i++) {
+		if (git_oid_is_zero(&dir->children[i].id))
+			continue;
+		order[count++] = &dir->children[i];
+		if (count > 1 && by_git_order(&order[count - 2], &order[count - 1]) > 0)
+			sorted = false;
+	}
+	if (!sorted)
+		qsort(order, count, sizeof(*order), by_git_order);
+	for (size_t i = 0; i < count; i++) {
+		const struct node *node = order[i];
+
+		buffer_add_text(out, S_ISDIR(node->mode)    ? "40000 "
+		                     : S_ISLNK(node->mode)  ? "120000 "
+		                     : node->mode & S_IXUSR ? "100755 "
+		                                            : "100644 ");
+		buffer_add(out, node->name, strlen(node->name) + 1);
+		buffer_add(out, node->id.id, sizeof(node->id.id));
+	}
+}
+
+static int seal(struct node *dir, bool is_top, struct store *store, struct error *err)
+{
+	AUTO_BUFFER struct buffer tree = { 0 };
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < dir->count; i++) {
+		struct node *node = &dir->children[i];
+
+		if (S_ISDIR(node->mode) && !(node->flags & NODE_SEALED) &&
+		    seal(node, false, store, err) < 0)
+			return -1;
+		if (node->mode)
+			dir->children[kept++] = *node;
+	}
+	dir->count = kept;
+	dir->flags |= NODE_SEALED;
+	encode_tree(&tree, dir);
+	if (!tree.len && !is_top)
+		return 0;
+	return store_write(&dir->id, store, GIT_OBJECT_TREE, buffer_text(&tree), tree.len, err);
+}
+
+int manifest_seal(struct manifest *manifest, struct store *store, struct error *err)
+{
+	return seal(&manifest->top, true, store, err);
+}
+
+static uint64_t encode_node(struct buffer *out, const struct node *node)
+{
+	struct node record = *node;
+	const char *name = node->name ? node->name : "";
+	uint64_t total = 1;
+
+	for (uint32_t i = 0; i < node->count; i++)
+		record.count -= !node->children[i].mode;
+	buffer_add(out, (const char *)&record + RECORD_START, RECORD_BYTES);
+	buffer_add(out, name, strlen(name) + 1);
+	for (uint32_t i = 0; i < node->count; i++) {
+		if (node->children[i].mode)
+			total += encode_node(out, &node->children[i]);
+	}
+	return total;
+}
+
+int manifest_save(const struct manifest *manifest, const char *path, struct error *err)
+{
+	AUTO_BUFFER struct buffer file = { 0 };
+	struct header header = { MAGIC, FORMAT_VERSION };
+
+	if (fault_check("workspace.manifest", err) < 0)
+		return -1;
+	buffer_add(&file, &header, sizeof(header));
+	header.nodes = encode_node(&file, &manifest->top);
+	header.checksum = XXH3_64bits(file.data + sizeof(header), file.len - sizeof(header));
+	memcpy(file.data, &header, sizeof(header));
+	return file_replace(AT_FDCWD, path, file.data, file.len, 0600, err);
+}
+
+static bool decode_node(struct node *node, struct reader *reader, int depth)
+{
+	if ((size_t)(reader->end - reader->at) <= RECORD_BYTES || depth > MANIFEST_DEPTH_MAX + 1)
+		return false;
+	memcpy((char *)node + RECORD_START, reader->at, RECORD_BYTES);
+	node->name = reader->at + RECORD_BYTES;
+	reader->at = node->name + strlen(node->name) + 1;
+	if (reader->at > reader->end || node->count > reader->spare_count)
+		return false;
+	node->children = reader->spare;
+	reader->spare += node->count;
+	reader->spare_count -= node->count;
+	for (uint32_t i = 0; i < node->count; i++) {
+		if (!decode_node(&node->children[i], reader, depth + 1))
+			return false;
+	}
+	return true;
+}
+
+int manifest_load(struct manifest *out, const char *path, struct error *err)
+{
+	AUTO_BUFFER struct buffer file = { 0 };
+	struct header header = { 0 };
+
+	*out = (struct manifest){ 0 };
+	if (file_read(&file, AT_FDCWD, path, FILE_BYTES_MAX, err) < 0)
+		return -1;
+	if (file.len > sizeof(header))
+		memcpy(&header, file.data, sizeof(header));
+	if (header.magic == MAGIC && header.version == FORMAT_VERSION &&
+	    header.nodes <= file.len / RECORD_BYTES &&
+	    header.checksum == XXH3_64bits(file.data + sizeof(header), file.len - sizeof(header))) {
+		struct reader reader = {
+			.at = file.data + sizeof(header),
+			.end = file.data + file.len,
+			.spare = manifest_own(out, xcalloc(header.nodes + 1, sizeof(struct node))),
+			.spare_count = header.nodes,
+		};
+
+		manifest_own(out, buffer_take(&file));
+		if (decode_node(&out->top, &reader, 0))
+			return 0;
+	}
+	manifest_free(out);
+	return error_set(err, "cannot read the list of files %s: it is damaged", path);
+}

@@ -1,0 +1,67 @@
+/* A directory tree in memory: for each file, its stat data and the id of its contents. */
+#pragma once
+
+#include <git2.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+
+struct error;
+struct store;
+
+enum {
+	MANIFEST_DEPTH_MAX = 256
+};
+
+/* These are stored. */
+enum node_flag {
+	NODE_PINNED = 1 << 0,   /* in the base, so no ignore rule drops it */
+	NODE_UNSTORED = 1 << 1, /* carried or huge: it is copied, but has no id and is in no tree */
+	NODE_RACY = 1 << 2,     /* it may have changed again without a change of its stat data */
+	NODE_DISGUISED = 1 << 3, /* modified, yet of the size and second that the git index has */
+	NODE_SEALED = 1 << 4,    /* a directory whose id is known */
+	NODE_FOREIGN = 1 << 5    /* from a git index, where its id may be that of filtered bytes */
+};
+
+struct node {
+	const char *name;
+	struct node *children; /* sorted by strcmp() */
+	uint32_t count;
+	uint16_t mode; /* st_mode; 0 for one that is to be dropped */
+	uint16_t flags;
+	int64_t size;
+	int64_t mtime_ns;
+	int64_t ctime_ns;
+	uint32_t inode; /* the low bits, as in a git index */
+	git_oid id;     /* zero for a directory without stored files */
+};
+
+/* All zeroes is an empty manifest. */
+struct manifest {
+	struct node top;
+	void **blocks;
+	size_t block_count;
+};
+
+#define AUTO_MANIFEST CLEANUP(manifest_free)
+
+/* Takes BLOCK over, and gives it back. */
+void *manifest_own(struct manifest *manifest, void *block);
+void manifest_free(struct manifest *manifest);
+
+/* Drops what is to be dropped, and stores a tree for each directory that is not sealed. */
+int manifest_seal(struct manifest *manifest, struct store *store, struct error *err);
+
+int manifest_save(const struct manifest *manifest, const char *path, struct error *err);
+/* *OUT is empty after a failure. */
+int manifest_load(struct manifest *out, const char *path, struct error *err);
+
+/* DIR may be NULL, or no directory. */
+const struct node *node_find(const struct node *dir, const char *name);
+void node_sort(struct node *dir);
+
+void node_set_stat(struct node *node, const struct stat *st);
+/* Whether A and B were taken of the same, unchanged file. */
+bool node_same_stat(const struct node *a, const struct node *b);

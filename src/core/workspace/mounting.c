@@ -1,0 +1,156 @@
+#include "core/workspace/mounting.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "core/sandbox/mount.h"
+#include "core/workspace/beneath.h"
+#include "core/workspace/history.h"
+#include "core/workspace/layer.h"
+#include "core/workspace/record.h"
+#include "core/workspace/store.h"
+
+static const char *const system_dirs[] = {
+	"/bin",  "/dev", "/etc",  "/lib", "/lib32", "/lib64", "/nix",       "/opt",
+	"/proc", "/run", "/sbin", "/sys", "/usr",   "/var",   "/workspace",
+};
+
+bool mounting_needs_file_mount(const struct workspace_source *file,
+                               const struct workspace_request *request)
+{
+	AUTO_FREE char *dir = path_parent(file->target);
+	AUTO_FREE char *home = getenv("HOME") ? realpath(getenv("HOME"), NULL) : NULL;
+
+	/* Hidden directories are where programs and their settings are shown. */
+	if (path_within("/tmp", dir) || (home && path_within(home, dir)) || strstr(dir, "/."))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(system_dirs); i++) {
+		if (path_within(dir, system_dirs[i]))
+			return true;
+	}
+
+	AUTO_STRLIST struct strlist others = { 0 };
+
+	strlist_split(&others, getenv("PATH") ? getenv("PATH") : "", ':');
+	if (request->shown)
+		strlist_add_all(&others, strlist_items(request->shown));
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (strcmp(request->sources[i].target, file->target) != 0)
+			strlist_add(&others, request->sources[i].target);
+	}
+	for (size_t i = 0; i < others.count; i++) {
+		if (path_within(others.items[i], dir))
+			return true;
+	}
+	return false;
+}
+
+static void add_histories(struct mount_list *mounts, const struct workspace *workspace,
+                          const char *store)
+{
+	AUTO_STRLIST struct strlist added = { 0 };
+
+	for (size_t i = 0; i < workspace->root_count; i++) {
+		const char *name = workspace->roots[i].history;
+
+		if (!name || strlist_has(&added, name))
+			continue;
+
+		AUTO_FREE char *source = xasprintf("%s/history/%s", store, name);
+		AUTO_FREE char *target = history_target(workspace->store_key, name);
+
+		mount_add_read_only(mounts, source, target);
+		strlist_add(&added, name);
+	}
+}
+
+static void add_mounts(struct mount_list *mounts, const struct home *home,
+                       const struct workspace *workspace)
+{
+	AUTO_FREE char *store = store_dir(home, workspace->store_key);
+	AUTO_FREE char *files = path_join(workspace->dir, "files");
+
+	if (workspace->layer) {
+		AUTO_FREE char *lower = layer_files_dir(store, workspace->layer);
+		AUTO_FREE char *work = path_join(workspace->dir, "work");
+
+		mount_add_overlay(mounts, (const char *const[]){ lower, NULL }, files, work,
+		                  workspace->target);
+	} else if (workspace->file_mount) {
+		AUTO_FREE char *file = path_join(files, path_name(workspace->source.path));
+
+		mount_add_writable(mounts, file, workspace->source.target);
+	} else {
+		mount_add_writable(mounts, files, workspace->target);
+	}
+	add_histories(mounts, workspace, store);
+}
+
+int workspace_mounts(struct mount_list *mounts, const struct home *home, int64_t agent_id,
+                     struct error *err)
+{
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	if (workspace_set_open(&set, home, agent_id, WORKSPACE_READ, err) < 0)
+		return -1;
+	for (size_t i = 0; i < set->count; i++)
+		add_mounts(mounts, home, &set->workspaces[i]);
+	return 0;
+}
+
+int workspace_claim(const struct home *home, int64_t agent_id, struct error *err)
+{
+	AUTO_FREE char *dir = record_dir(home, agent_id);
+	AUTO_FREE char *path = path_join(dir, "claim");
+	AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && ftruncate(fd, 0) == 0)
+		return take_fd(&fd);
+	if (errno == EWOULDBLOCK)
+		return error_code(err, EBUSY, "the agent's workspace is in use");
+	return error_sys(err, "cannot lock %s", path);
+}
+
+/* The pid is the file's length, which can be set on a full disk. */
+void workspace_claim_mounted(int claim_fd, pid_t pid)
+{
+	while (ftruncate(claim_fd, pid) < 0 && errno == EINTR)
+		;
+}
+
+void workspace_release(int *claim_fd)
+{
+	/* Forked jobs share the lock, and would keep it. */
+	if (*claim_fd >= 0)
+		flock(*claim_fd, LOCK_UN);
+	fd_close(claim_fd);
+}
+
+int mounting_open_live(const struct workspace_set *set, const struct workspace *workspace,
+                       struct error *err)
+{
+	AUTO_FREE char *claim = path_join(set->dir, "claim");
+	struct stat st;
+	struct statfs fs;
+
+	if (stat(claim, &st) < 0 || !st.st_size)
+		return error_set(err, "the agent's sandbox is starting; try again");
+
+	AUTO_FREE char *root = xasprintf("/proc/%lld/root", (long long)st.st_size);
+	AUTO_FD int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int fd = root_fd < 0 ? -1 : beneath_open_dir(root_fd, workspace->target + 1);
+
+	if (fd < 0 || fstatfs(fd, &fs) < 0 || fs.f_type != OVERLAYFS_SUPER_MAGIC)
+		return error_set(err,
+		                 "cannot reach %s in the agent's sandbox; stop the agent first",
+		                 workspace->target);
+	return take_fd(&fd);
+}

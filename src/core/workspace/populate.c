@@ -1,0 +1,280 @@
+#include "core/workspace/populate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "core/workspace/beneath.h"
+#include "core/workspace/copy.h"
+#include "core/workspace/crew.h"
+#include "core/workspace/manifest.h"
+#include "core/workspace/overlay.h"
+#include "core/workspace/store.h"
+#include "core/workspace/tree.h"
+
+enum {
+	NS_PER_S = 1000000000,
+	REPORT_EVERY_MS = 100,
+	TICK_POLL_US = 200,
+	TICK_POLLS_MAX = 100
+};
+
+struct filling {
+	const struct populate_spec *spec;
+	int from_fd;
+	int to_fd;
+	int64_t total;
+	_Atomic int64_t done;
+	int64_t reported_ms;
+};
+
+struct batch {
+	struct node *dir;
+	const struct node *lower;
+	char path[];
+};
+
+static bool same_file(const struct node *node, const struct node *lower)
+{
+	if (node->mode != lower->mode || node->mtime_ns != lower->mtime_ns ||
+	    ((node->flags ^ lower->flags) & (NODE_UNSTORED | NODE_DISGUISED)))
+		return false;
+	if (node->flags & NODE_UNSTORED)
+		return !(lower->flags & NODE_RACY) && node_same_stat(node, lower);
+	return git_oid_equal(&node->id, &lower->id);
+}
+
+int64_t populate_cost(const struct node *node, const struct node *lower)
+{
+	if (!S_ISDIR(node->mode))
+		return lower && same_file(node, lower) ? 0 : POPULATE_FILE_COST + node->size;
+
+	int64_t cost = lower && S_ISDIR(lower->mode) ? 0 : POPULATE_FILE_COST;
+	int64_t hidden = lower ? lower->count : 0;
+
+	for (uint32_t i = 0; i < node->count; i++) {
+		const struct node *below = node_find(lower, node->children[i].name);
+
+		hidden -= below != NULL;
+		cost += populate_cost(&node->children[i], below);
+	}
+	return cost + hidden * POPULATE_FILE_COST;
+}
+
+static bool is_as_scanned(const struct node *node, const struct stat *st)
+{
+	struct node now;
+
+	node_set_stat(&now, st);
+	return (node->flags & NODE_UNSTORED) ||
+	       (!(node->flags & NODE_RACY) && node_same_stat(node, &now));
+}
+
+/* Gives 1 if the original is no longer what was scanned. */
+static int copy_original(const struct node *node, int from_dir_fd, int to_fd)
+{
+	struct stat st;
+	AUTO_FD int from_fd = beneath_open_file(from_dir_fd, node->name, &st);
+
+	if (from_fd < 0 || !is_as_scanned(node, &st))
+		return 1;
+	if (copy_contents(from_fd, to_fd, st.st_size) < 0 || fstat(from_fd, &st) < 0)
+		return -1;
+	return is_as_scanned(node, &st) ? 0 : 1;
+}
+
+/*
+ * The time is kept for make, and for the agent's git, which goes by size and second. So a file that
+ * git would take for unchanged is made a second older.
+ */
+static int finish_file(struct node *node, int fd)
+{
+	const struct timespec modified = {
+		node->mtime_ns / NS_PER_S - (node->flags & NODE_DISGUISED ? 1 : 0),
+		node->mtime_ns < 0 ? 0 : node->mtime_ns % NS_PER_S,
+	};
+	const mode_t mode = (node->mode & ACCESSPERMS) | S_IRUSR;
+	struct stat st;
+
+	if (futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, modified }) < 0 ||
+	    fstat(fd, &st) < 0)
+		return -1;
+	if ((st.st_mode & ACCESSPERMS) != mode && (fchmod(fd, mode) < 0 || fstat(fd, &st) < 0))
+		return -1;
+	node_set_stat(node, &st);
+	return 0;
+}
+
+static int write_file(const struct filling *filling, struct node *node, int from_dir_fd,
+                      int to_dir_fd, struct error *err)
+{
+	AUTO_FD int fd = openat(to_dir_fd, node->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	                        node->mode & ACCESSPERMS);
+	AUTO_BLOB git_blob *blob = NULL;
+	int status = fd < 0 ? -1 : copy_original(node, from_dir_fd, fd);
+
+	if (status > 0 && (node->flags & NODE_UNSTORED)) {
+		if (!beneath_is_gone(errno))
+			return error_sys(err, "cannot read %s", node->name);
+		node->mode = 0;
+		unlinkat(to_dir_fd, node->name, 0);
+		return 0;
+	}
+	if (status > 0) {
+		if (tree_load_blob(&blob, filling->spec->store->repo, &node->id, err) < 0)
+			return -1;
+		status = lseek(fd, 0, SEEK_CUR) > 0 &&
+		                         (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		                 ? -1
+		                 : fd_write_all(fd, git_blob_rawcontent(blob),
+		                                git_blob_rawsize(blob));
+	}
+	if (status < 0 || finish_file(node, fd) < 0)
+		return error_sys(err, "cannot copy %s", node->name);
+	return 0;
+}
+
+static int write_symlink(const struct filling *filling, struct node *node, int from_dir_fd,
+                         int to_dir_fd, struct error *err)
+{
+	AUTO_BLOB git_blob *blob = NULL;
+	char target[PATH_MAX];
+	struct stat st;
+
+	if (tree_load_blob(&blob, filling->spec->store->repo, &node->id, err) < 0)
+		return -1;
+
+	const ssize_t len = blob ? 0 : readlinkat(from_dir_fd, node->name, target, sizeof(target));
+
+	if (len < 0) {
+		node->mode = 0;
+		return 0;
+	}
+
+	AUTO_FREE char *text = blob ? xstrndup(git_blob_rawcontent(blob), git_blob_rawsize(blob))
+	                            : xstrndup(target, (size_t)len);
+
+	if (symlinkat(text, to_dir_fd, node->name) < 0 ||
+	    fstatat(to_dir_fd, node->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return error_sys(err, "cannot copy %s", node->name);
+	node_set_stat(node, &st);
+	return 0;
+}
+
+static void add_batch(struct crew *crew, const struct batch *parent, struct node *dir,
+                      const struct node *lower)
+{
+	AUTO_FREE char *path = path_join(parent->path, dir->name);
+	struct batch *batch = xmalloc(sizeof(*batch) + strlen(path) + 1);
+
+	*batch = (struct batch){ dir, lower };
+	memcpy(batch->path, path, strlen(path) + 1);
+	crew_add(crew, batch);
+}
+
+static void report(const struct crew *crew, struct filling *filling, int64_t cost)
+{
+	const int64_t done = filling->done += cost;
+
+	if (!crew_is_leader(crew) || clock_now_ms() - filling->reported_ms < REPORT_EVERY_MS)
+		return;
+	filling->reported_ms = clock_now_ms();
+	progress_step(filling->spec->progress, "copying %s %d%%", filling->spec->label,
+	              (int)(done * 100 / filling->total));
+}
+
+static int fill_entry(struct crew *crew, struct filling *filling, const struct batch *batch,
+                      struct node *node, const int fds[2], struct error *err)
+{
+	const struct node *lower = node_find(batch->lower, node->name);
+	const uint16_t unstored = node->flags & NODE_UNSTORED;
+
+	if (lower && populate_cost(node, lower) == 0) {
+		node->mode = 0;
+		return 0;
+	}
+	if (S_ISDIR(node->mode)) {
+		if (mkdirat(fds[1], node->name, (node->mode & ACCESSPERMS) | S_IRWXU) < 0)
+			return error_sys(err, "cannot copy %s", node->name);
+		node->flags = git_oid_is_zero(&node->id) ? 0 : NODE_PINNED;
+		add_batch(crew, batch, node, lower);
+		return 0;
+	}
+	if (fault_check("workspace.copy", err) < 0 ||
+	    (S_ISLNK(node->mode) ? write_symlink : write_file)(filling, node, fds[0], fds[1], err) <
+	            0)
+		return -1;
+
+	/* Where times are whole seconds, await_tick() is not enough. */
+	node->flags =
+		unstored ? unstored : NODE_PINNED | (node->ctime_ns % NS_PER_S ? 0 : NODE_RACY);
+	report(crew, filling, POPULATE_FILE_COST + node->size);
+	return 0;
+}
+
+static int fill_dir(struct crew *crew, void *context, void *task, struct error *err)
+{
+	struct filling *filling = context;
+	const struct batch *batch = task;
+	AUTO_FD int from_fd = beneath_open_dir(filling->from_fd, batch->path);
+	AUTO_FD int to_fd = beneath_open_dir(filling->to_fd, batch->path);
+
+	if (to_fd < 0)
+		return error_sys(err, "cannot open the copy of %s", batch->path);
+	for (uint32_t i = 0; batch->lower && i < batch->lower->count; i++) {
+		const char *name = batch->lower->children[i].name;
+
+		if (!node_find(batch->dir, name) && overlay_add_whiteout(to_fd, name) < 0)
+			return error_sys(err, "cannot hide %s", name);
+	}
+	for (uint32_t i = 0; i < batch->dir->count; i++) {
+		if (fill_entry(crew, filling, batch, &batch->dir->children[i],
+		               (const int[]){ from_fd, to_fd }, err) < 0)
+			return *batch->path ? error_wrap(err, "in %s", batch->path) : -1;
+	}
+	return 0;
+}
+
+/* File times move in ticks. Once this one is over, any write shows in the stat data. */
+static void await_tick(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_REALTIME_COARSE, &start);
+	now = start;
+	for (int i = 0; i < TICK_POLLS_MAX && now.tv_nsec == start.tv_nsec; i++) {
+		usleep(TICK_POLL_US);
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	}
+}
+
+int populate(struct node *top, const struct populate_spec *spec, struct error *err)
+{
+	if (file_make_dirs(AT_FDCWD, spec->to_dir, 0755, err) < 0)
+		return -1;
+
+	AUTO_FD int from_fd = open(spec->from_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int to_fd = open(spec->to_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct filling filling = { spec, from_fd, to_fd, populate_cost(top, spec->lower) + 1,
+		                   .reported_ms = clock_now_ms() };
+	struct batch *first = xcalloc(1, sizeof(*first) + 1);
+
+	first->dir = top;
+	first->lower = spec->lower;
+	if (crew_run(fill_dir, &filling, first, err) < 0)
+		return error_wrap(err, "cannot copy %s", spec->label);
+	if (filling.done)
+		await_tick();
+	return 0;
+}

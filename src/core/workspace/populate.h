@@ -1,0 +1,31 @@
+/* Fills a new directory, which no agent can reach yet, with the files of a snapshot. */
+#pragma once
+
+#include <stdint.h>
+
+struct error;
+struct node;
+struct progress;
+struct store;
+
+enum {
+	/* Making a file takes about as long as copying this many bytes. */
+	POPULATE_FILE_COST = 32 << 10
+};
+
+struct populate_spec {
+	const char *from_dir; /* what was scanned; a file that changed since comes from STORE */
+	struct store *store;
+	const char *to_dir;
+	/* If set, TO_DIR is an upper layer over this, and gets only what differs. */
+	const struct node *lower;
+
+	const char *label;
+	const struct progress *progress;
+};
+
+/* Afterwards TOP describes what was written, and can serve as the cache for scans of TO_DIR. */
+int populate(struct node *top, const struct populate_spec *spec, struct error *err);
+
+/* The work of writing NODE over LOWER, which may be NULL, in bytes. 0 if they are the same. */
+int64_t populate_cost(const struct node *node, const struct node *lower);

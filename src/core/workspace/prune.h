@@ -1,0 +1,30 @@
+/* Deletes the objects of a store that no tree reaches. */
+#pragma once
+
+#include <git2.h>
+#include <stdbool.h>
+
+#include "base/strlist.h"
+
+struct error;
+struct store;
+struct workspace_garbage;
+
+/* What a store's users need of it. All zeroes is nothing. */
+struct prune_needs {
+	git_oid *trees;
+	size_t tree_count;
+	struct strlist caches; /* paths of manifests, whose ids later scans take on trust */
+	struct strlist layers;
+	struct strlist histories;
+};
+
+void prune_need(struct prune_needs *needs, const git_oid *tree);
+void prune_needs_free(struct prune_needs *needs);
+
+/*
+ * STORE is seized. Adds to GARBAGE. Needed objects that only an unneeded history has are copied out
+ * of it first, so that it can go afterwards.
+ */
+int prune_objects(struct workspace_garbage *garbage, struct store *store, struct prune_needs *needs,
+                  bool dry_run, struct error *err);

@@ -1,0 +1,125 @@
+#include "core/workspace/set.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "core/workspace/record.h"
+#include "core/workspace/store.h"
+
+int workspace_set_open(struct workspace_set **out, const struct home *home, int64_t agent_id,
+                       enum workspace_access access, struct error *err)
+{
+	AUTO_FREE char *dir = record_dir(home, agent_id);
+	AUTO_WORKSPACE_SET struct workspace_set *set = record_new(home, agent_id, dir);
+
+	if (!workspace_exists(home, agent_id))
+		return error_code(err, ENOENT, "the agent has no workspace");
+	if (access == WORKSPACE_WRITE) {
+		set->lock_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (set->lock_fd < 0 || TEMP_FAILURE_RETRY(flock(set->lock_fd, LOCK_EX)) < 0)
+			return error_sys(err, "cannot lock %s", dir);
+	}
+	if (record_read(set, err) < 0)
+		return -1;
+	*out = take_ptr(&set);
+	return 0;
+}
+
+static void free_workspace(struct workspace *workspace)
+{
+	for (size_t i = 0; i < workspace->root_count; i++) {
+		free(workspace->roots[i].path);
+		free(workspace->roots[i].history);
+		free(workspace->roots[i].excludes);
+	}
+	source_free(&workspace->source);
+	strlist_free(&workspace->omitted_paths);
+	strlist_free(&workspace->omitted_reasons);
+	store_close_at(&workspace->store);
+	free(workspace->roots);
+	free(workspace->host_dir);
+	free(workspace->target);
+	free(workspace->dir);
+	free(workspace->store_key);
+	free(workspace->layer);
+	free(workspace->lineage);
+}
+
+void workspace_set_close(struct workspace_set *set)
+{
+	if (!set)
+		return;
+	for (size_t i = 0; i < set->count; i++)
+		free_workspace(&set->workspaces[i]);
+	for (size_t i = 0; i < set->checkpoint_count; i++) {
+		free(set->checkpoints[i].reason);
+		free(set->checkpoints[i].trees);
+	}
+	strlist_free(&set->carry);
+	fd_close(&set->lock_fd);
+	free(set->workspaces);
+	free(set->checkpoints);
+	free(set->dir);
+	free(set);
+}
+
+void workspace_set_close_at(struct workspace_set **set)
+{
+	workspace_set_close(take_ptr(set));
+}
+
+const struct checkpoint *workspace_set_find(const struct workspace_set *set, int64_t number)
+{
+	for (size_t i = set->checkpoint_count; i--;) {
+		if (number == CHECKPOINT_LATEST || set->checkpoints[i].number == number)
+			return &set->checkpoints[i];
+	}
+	return NULL;
+}
+
+void workspace_set_summarize(struct workspace_summary *out, const struct workspace_set *set)
+{
+	const struct checkpoint *latest = &set->checkpoints[set->checkpoint_count - 1];
+
+	*out = (struct workspace_summary){ latest->number, latest->total };
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace *workspace = &set->workspaces[i];
+		const git_oid *files = &workspace->trees.files;
+
+		out->unapplied |= workspace->omitted_paths.count ||
+		                  (!git_oid_equal(files, &workspace->trees.applied) &&
+		                   !git_oid_equal(files, &workspace->branched));
+	}
+}
+
+int workspace_repository(git_repository **out, const struct workspace_set *set,
+                         struct workspace *workspace, struct error *err)
+{
+	if (!workspace->store &&
+	    store_open(&workspace->store, set->home, workspace->store_key, err) < 0)
+		return -1;
+	*out = workspace->store->repo;
+	return 0;
+}
+
+bool workspace_exists(const struct home *home, int64_t agent_id)
+{
+	AUTO_FREE char *dir = record_dir(home, agent_id);
+
+	return access(dir, F_OK) == 0 || errno != ENOENT;
+}
+
+int workspace_summarize(struct workspace_summary *out, const struct home *home, int64_t agent_id,
+                        struct error *err)
+{
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	if (workspace_set_open(&set, home, agent_id, WORKSPACE_READ, err) < 0)
+		return -1;
+	workspace_set_summarize(out, set);
+	return 0;
+}

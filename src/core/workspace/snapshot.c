@@ -1,0 +1,147 @@
+#include "core/workspace/snapshot.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "core/home.h"
+#include "core/workspace/history.h"
+#include "core/workspace/repository.h"
+#include "core/workspace/seed.h"
+#include "core/workspace/set.h"
+#include "core/workspace/store.h"
+
+struct reading {
+	struct workspace *workspace;
+	const struct snapshot_spec *spec;
+	struct repository **repositories; /* the scan borrows their indexes */
+	size_t count;
+	struct strlist notices; /* roots are found on any thread */
+};
+
+static int add_root(struct reading *reading, const char *path, const struct repository *repository,
+                    struct error *err)
+{
+	struct workspace *workspace = reading->workspace;
+	const size_t number = workspace->root_count;
+
+	workspace->roots = xgrow(workspace->roots, number, sizeof(*workspace->roots));
+
+	struct workspace_root *root = &workspace->roots[workspace->root_count++];
+
+	root->path = xstrdup(path);
+	if (!repository)
+		return 0;
+	root->excludes = xstrdup(buffer_text(&repository->excludes));
+	if (repository->unsupported) {
+		strlist_add_owned(&reading->notices,
+		                  xasprintf("%s uses %s, so the agent gets its files without .git",
+		                            repository->work_tree, repository->unsupported));
+		return 0;
+	}
+
+	AUTO_FREE char *seed = xasprintf("%s/%zu", reading->spec->seeds_dir, number);
+
+	/* Refs first: then the history has all that they name. */
+	root->is_repository = true;
+	if (seed_write(&root->head, seed, repository, err) < 0)
+		return -1;
+	return history_update(&root->history, workspace->store, repository, err);
+}
+
+static int find_root(struct scan_root *out, void *context, const char *path, struct error *err)
+{
+	struct reading *reading = context;
+	const struct workspace_source *source = &reading->workspace->source;
+	AUTO_FREE char *dir = path_join(reading->spec->dir, path);
+	AUTO_FREE char *history = NULL;
+	struct repository *repository = NULL;
+
+	if (source->kind != SOURCE_FILE &&
+	    repository_open(&repository, dir, *path ? NULL : source->git_dir, err) < 0)
+		return -1;
+	out->is_root = repository || !*path || strlist_has(reading->spec->nested, path);
+	if (repository) {
+		reading->repositories =
+			xgrow(reading->repositories, reading->count, sizeof(void *));
+		reading->repositories[reading->count++] = repository;
+		out->excludes = buffer_text(&repository->excludes);
+		out->index = &repository->index.files.top;
+	}
+	if (out->is_root && reading->spec->seeds_dir)
+		return add_root(reading, path, repository, err);
+	if (repository && !repository->unsupported)
+		return history_update(&history, reading->workspace->store, repository, err);
+	return 0;
+}
+
+int snapshot_take(struct scan *out, struct workspace *workspace, const struct snapshot_spec *spec,
+                  struct error *err)
+{
+	const struct workspace_source *source = &workspace->source;
+	const bool is_remote = source->kind == SOURCE_REMOTE, is_file = source->kind == SOURCE_FILE;
+	AUTO_FREE char *cache_path = path_join(workspace->store->dir, "cache");
+	AUTO_MANIFEST struct manifest cache = { 0 };
+	struct reading reading = { workspace, spec };
+	struct error no_cache;
+
+	/* The cache may name objects of a history that is newer than our view of the store. */
+	if (store_add_history(workspace->store, NULL, err) < 0)
+		return -1;
+	manifest_load(&cache, cache_path, &no_cache);
+
+	const struct scan_spec scan = {
+		.dir = spec->dir,
+		.store = workspace->store,
+		.cache = &cache,
+		.is_source = true,
+		.ignores_nothing = is_remote || is_file,
+		.only = is_file ? path_name(source->path) : NULL,
+		.state_dir = spec->home->state,
+		.carry = spec->carry,
+		.kept = spec->kept,
+		.kept_count = spec->kept_count,
+		.find_root = find_root,
+		.context = &reading,
+		.root_paths = spec->nested,
+	};
+	const int status = scan_run(out, &scan, err);
+
+	for (size_t i = 0; i < reading.count; i++)
+		repository_close(reading.repositories[i]);
+	free(reading.repositories);
+	for (size_t i = 0; i < reading.notices.count; i++)
+		progress_notice(spec->progress, "%s", reading.notices.items[i]);
+	strlist_free(&reading.notices);
+	if (status < 0)
+		return error_wrap(err, "cannot read %s", source_name(source));
+	if (out->read_files && !is_remote)
+		manifest_save(&out->files, cache_path, &no_cache);
+	return 0;
+}
+
+int workspace_snapshot(git_oid *out, const struct workspace_set *set, struct workspace *workspace,
+                       struct error *err)
+{
+	const git_oid kept[] = { workspace->trees.files, workspace->trees.base,
+		                 workspace->trees.applied };
+	AUTO_STRLIST struct strlist nested = { 0 };
+	AUTO_SCAN struct scan scan = { 0 };
+	git_repository *repo;
+
+	if (!workspace->host_dir)
+		return error_set(err, "%s is remote, and has no files here", workspace->source.url);
+	if (workspace_repository(&repo, set, workspace, err) < 0)
+		return -1;
+	for (size_t i = 1; i < workspace->root_count; i++)
+		strlist_add(&nested, workspace->roots[i].path);
+
+	AUTO_FD int turn = store_take_turn(workspace->store, err);
+	const struct snapshot_spec spec = { set->home, workspace->host_dir, &nested, &set->carry,
+		                            kept,      COUNT_OF(kept) };
+
+	if (turn < 0 || snapshot_take(&scan, workspace, &spec, err) < 0)
+		return -1;
+	*out = scan.files.top.id;
+	return 0;
+}

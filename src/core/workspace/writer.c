@@ -1,0 +1,261 @@
+#include "core/workspace/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "core/workspace/beneath.h"
+#include "core/workspace/manifest.h"
+#include "core/workspace/overlay.h"
+#include "core/workspace/tree.h"
+
+#define AUTO_PLACE CLEANUP(place_close)
+
+static const char draft_name[] = ".paddock-restore";
+
+/* An open directory. */
+struct place {
+	int fd;
+	const struct node *lower; /* what shows through there, or NULL */
+};
+
+static void place_close(struct place *place)
+{
+	fd_close(&place->fd);
+}
+
+static int open_writable_dir(int dir_fd, const char *name)
+{
+	AUTO_FD int fd = beneath_open_dir(dir_fd, name);
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0 ||
+	    ((st.st_mode & S_IRWXU) != S_IRWXU && fchmod(fd, st.st_mode | S_IRWXU) < 0))
+		return -1;
+	return take_fd(&fd);
+}
+
+/* Moves PLACE down into NAME. Without MAKE it fails with ENOENT where there is no directory. */
+static int descend(struct place *place, const char *name, bool make)
+{
+	const struct node *lower = node_find(place->lower, name);
+	AUTO_FD int fd = open_writable_dir(place->fd, name);
+
+	if (lower && !S_ISDIR(lower->mode))
+		lower = NULL;
+	if (fd < 0) {
+		const bool is_blocked = errno != ENOENT;
+
+		if (!beneath_is_gone(errno))
+			return -1;
+		if (!make && (is_blocked || !lower)) {
+			errno = ENOENT;
+			return -1;
+		}
+		if ((is_blocked && unlinkat(place->fd, name, 0) < 0) ||
+		    mkdirat(place->fd, name, lower ? (lower->mode & ACCESSPERMS) | S_IRWXU : 0777) <
+		            0)
+			return -1;
+		fd = open_writable_dir(place->fd, name);
+		if (fd < 0 || (is_blocked && lower && overlay_make_opaque(fd) < 0))
+			return -1;
+	}
+	fd_close(&place->fd);
+	place->lower = lower && !overlay_is_opaque(fd) ? lower : NULL;
+	place->fd = take_fd(&fd);
+	return 0;
+}
+
+/* Opens the first LEN bytes of PATH. */
+static int reach(struct place *out, const struct writer *writer, const char *path, size_t len,
+                 bool make)
+{
+	AUTO_FREE char *components = xstrndup(path, len);
+
+	*out = (struct place){ open_writable_dir(writer->top_fd, ""), writer->lower };
+	for (char *rest = components, *name; out->fd >= 0 && (name = strsep(&rest, "/"));) {
+		if (*name && descend(out, name, make) < 0)
+			return -1;
+	}
+	return out->fd < 0 ? -1 : 0;
+}
+
+static int reach_parent(struct place *out, const struct writer *writer, const char *path, bool make)
+{
+	return reach(out, writer, path, (size_t)(path_name(path) - path), make);
+}
+
+int writer_open_dir(const struct writer *writer, const char *path)
+{
+	AUTO_PLACE struct place place = { -1 };
+
+	return reach(&place, writer, path, strlen(path), false) < 0 ? -1 : take_fd(&place.fd);
+}
+
+static int remove_name(const struct place *place, const char *name, struct error *err)
+{
+	if (file_remove_tree(place->fd, name, err) < 0)
+		return -1;
+	if (node_find(place->lower, name) && overlay_add_whiteout(place->fd, name) < 0)
+		return error_sys(err, "cannot remove %s", name);
+	return 0;
+}
+
+/* Whether an upper directory has nothing but whiteouts, and one for each name below. */
+static bool looks_empty(const struct place *dir)
+{
+	AUTO_DIR DIR *listing = fd_open_dir(dir->fd, ".");
+	uint32_t showing = dir->lower ? dir->lower->count : 0;
+	struct stat st;
+
+	for (const struct dirent *entry; listing && (entry = fd_read_dir(listing));) {
+		if (fstatat(dir->fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+		    !overlay_is_whiteout(&st))
+			return false;
+		showing -= node_find(dir->lower, entry->d_name) != NULL;
+	}
+	return listing && !showing;
+}
+
+/* Gives 1 if the directory PATH was empty and is gone. */
+static int prune_dir(const struct writer *writer, const char *path, struct error *err)
+{
+	AUTO_PLACE struct place parent = { -1 };
+	AUTO_PLACE struct place dir = { -1 };
+
+	if (reach_parent(&parent, writer, path, false) < 0)
+		return 0;
+	if (!writer->lower)
+		return unlinkat(parent.fd, path_name(path), AT_REMOVEDIR) == 0;
+	if (reach(&dir, writer, path, strlen(path), false) < 0 || !looks_empty(&dir))
+		return 0;
+	return remove_name(&parent, path_name(path), err) < 0 ? -1 : 1;
+}
+
+static int prune_parents(const struct writer *writer, const char *path, struct error *err)
+{
+	AUTO_FREE char *dir = xstrdup(path);
+	int status = 1;
+
+	for (char *slash; status > 0 && (slash = strrchr(dir, '/'));) {
+		*slash = '\0';
+		status = prune_dir(writer, dir, err);
+	}
+	return status < 0 ? -1 : 0;
+}
+
+static int delete_file(const struct writer *writer, const char *path, struct error *err)
+{
+	AUTO_PLACE struct place parent = { -1 };
+
+	if (reach_parent(&parent, writer, path, false) < 0)
+		return errno == ENOENT ? 0 : error_sys(err, "cannot reach %s", path);
+	return remove_name(&parent, path_name(path), err);
+}
+
+/* A file keeps its permissions, but for who may run it. */
+static int write_file(int dir_fd, const char *name, int flags, const struct stat *old,
+                      const git_blob *blob, bool executable)
+{
+	AUTO_FD int fd =
+		openat(dir_fd, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | flags,
+	               executable ? 0777 : 0666);
+	const mode_t kept = old->st_mode & DEFFILEMODE;
+
+	if (fd < 0 || fd_write_all(fd, git_blob_rawcontent(blob), git_blob_rawsize(blob)) < 0)
+		return -1;
+	return S_ISREG(old->st_mode)
+	               ? fchmod(fd, kept | (executable ? S_IXUSR | (kept & 0044) >> 2 : 0))
+	               : 0;
+}
+
+static int write_draft(int dir_fd, const struct stat *old, const git_blob *blob,
+                       git_filemode_t mode)
+{
+	unlinkat(dir_fd, draft_name, 0);
+	if (mode != GIT_FILEMODE_LINK)
+		return write_file(dir_fd, draft_name, O_CREAT | O_EXCL, old, blob,
+		                  mode == GIT_FILEMODE_BLOB_EXECUTABLE);
+
+	AUTO_FREE char *target = xstrndup(git_blob_rawcontent(blob), git_blob_rawsize(blob));
+
+	return symlinkat(target, dir_fd, draft_name);
+}
+
+static int put_file(const struct writer *writer, const struct tree_change *change,
+                    struct error *err)
+{
+	const char *name = path_name(change->path);
+	const git_filemode_t mode = change->after.mode;
+	AUTO_PLACE struct place parent = { -1 };
+	AUTO_BLOB git_blob *blob = NULL;
+	struct stat old = { 0 };
+
+	if (tree_load_blob(&blob, writer->repo, &change->after.id, err) < 0)
+		return -1;
+	if (reach_parent(&parent, writer, change->path, true) < 0)
+		return error_sys(err, "cannot reach %s", change->path);
+	if (fstatat(parent.fd, name, &old, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    node_find(parent.lower, name))
+		old.st_mode = node_find(parent.lower, name)->mode;
+	if (writer->in_place) {
+		if (write_file(parent.fd, name, O_TRUNC, &old, blob,
+		               mode == GIT_FILEMODE_BLOB_EXECUTABLE) < 0)
+			return error_sys(err, "cannot write %s", change->path);
+		return 0;
+	}
+	if (S_ISDIR(old.st_mode) && remove_name(&parent, name, err) < 0)
+		return -1;
+	if (write_draft(parent.fd, &old, blob, mode) == 0 &&
+	    renameat(parent.fd, draft_name, parent.fd, name) == 0)
+		return 0;
+
+	const int status = error_sys(err, "cannot write %s", change->path);
+
+	unlinkat(parent.fd, draft_name, 0);
+	return status;
+}
+
+static bool are_siblings(const char *a, const char *b)
+{
+	const size_t len = (size_t)(path_name(a) - a);
+
+	return len == (size_t)(path_name(b) - b) && memcmp(a, b, len) == 0;
+}
+
+int writer_apply(const struct writer *writer, const struct tree_changes *changes, struct error *err)
+{
+	const char *pruned = NULL;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct tree_change *change = &changes->items[i];
+
+		if (writer->in_place && !S_ISREG(change->after.mode))
+			return error_set(err, "%s is mounted by itself, so it must stay a file",
+			                 change->path);
+		if (!change->after.mode && delete_file(writer, change->path, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < changes->count; i++) {
+		if (changes->items[i].after.mode && (fault_check("workspace.write", err) < 0 ||
+		                                     put_file(writer, &changes->items[i], err) < 0))
+			return -1;
+	}
+	for (size_t i = 0; i < changes->count; i++) {
+		const char *path = changes->items[i].path;
+
+		if (changes->items[i].after.mode || (pruned && are_siblings(pruned, path)))
+			continue;
+		pruned = path;
+		if (prune_parents(writer, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
