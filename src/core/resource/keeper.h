@@ -21,7 +21,12 @@ struct keeper *keeper_new(struct event_base *base, struct db *db, const struct h
 /* Accepts NULL. Call it before closing the database. */
 void keeper_free(struct keeper *keeper);
 
-/* Carries out one MSG_RESOURCE. Answer the client with ERR or an empty success. */
+/*
+ * Carries out one MSG_RESOURCE. Answer the client with ERR or an empty success. By its operation:
+ *
+ *   add {name, path | url, ref, subpath}   remove {name}   link, unlink {name, member}
+ *   lookups {a struct batch}               prune           clear
+ */
 int keeper_handle(struct keeper *keeper, const struct fields *request, struct error *err);
 
 /*
@@ -29,3 +34,6 @@ int keeper_handle(struct keeper *keeper, const struct fields *request, struct er
  * when it completes, however it ends, a crash included; and outside any transaction.
  */
 void keeper_clear_plan(struct keeper *keeper, const struct strlist *boundaries);
+
+/* The hook for memory pressure: drops the older half of the entries, and SQLite's page cache. */
+void keeper_shed(struct keeper *keeper);

@@ -7,8 +7,8 @@
 #include "base/strlist.h"
 
 struct error;
-struct home;
 struct progress;
+struct resource_port;
 struct workspace_source;
 
 struct resolve_request {
@@ -26,6 +26,8 @@ struct resolution {
 
 	/* The host paths among the sources, for keeper_clear_plan(). */
 	struct strlist boundaries;
+	/* The registered resources among them, for the agent's spec: see REGISTRY_SPEC_KEY. */
+	struct strlist names;
 	/* The boundary whose .paddock.yaml applies, for config_add_repository(); or NULL. */
 	char *config_dir;
 
@@ -40,10 +42,10 @@ struct resolution {
 
 /*
  * Quick: it fetches and copies nothing. PROGRESS gets a notice where the agent is given more than
- * was named. It refuses /, HOME and whatever holds HOME or paddock's state. It uses a connection
- * of its own to the database, which must exist, and to the supervisor; so never call it there.
+ * was named. It refuses /, HOME and whatever holds HOME or paddock's state.
  */
-int resolve(struct resolution *out, const struct home *home, const struct resolve_request *request,
-            const struct progress *progress, struct error *err);
+int resolve(struct resolution *out, const struct resource_port *port,
+            const struct resolve_request *request, const struct progress *progress,
+            struct error *err);
 
 void resolution_free(struct resolution *resolution);

@@ -1,0 +1,222 @@
+/* paddock resource add, rm, link, unlink and ls. */
+#include <errno.h>
+#include <langinfo.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+#include "core/resource/port.h"
+#include "core/resource/registry.h"
+
+static int run_add(const struct args *args, struct error *err)
+{
+	AUTO_FREE char *dir = getcwd(NULL, 0);
+	AUTO_CLIENT struct client *client = NULL;
+	const struct registration registration = { args->operands.items[0], args->operands.items[1],
+		                                   args_get(args, "ref"), args_get(args, "subpath"),
+		                                   dir };
+	struct resource_port port;
+
+	if (!dir)
+		return error_sys(err, "cannot find the current directory");
+	if (resource_port_connect(&port, &client, &print_progress, err) < 0)
+		return -1;
+	return registry_register(&port, &registration, &print_progress, err);
+}
+
+static int ask(const char *operation, const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	struct resource_port port;
+
+	if (resource_port_connect(&port, &client, &print_progress, err) < 0)
+		return -1;
+	return resource_port_ask(&port, operation, args->operands.items[0], args->operands.items[1],
+	                         err);
+}
+
+static int run_remove(const struct args *args, struct error *err)
+{
+	return ask("remove", args, err);
+}
+
+static int run_link(const struct args *args, struct error *err)
+{
+	return ask("link", args, err);
+}
+
+static int run_unlink(const struct args *args, struct error *err)
+{
+	return ask("unlink", args, err);
+}
+
+struct branches {
+	const char *middle, *last, *through, *blank;
+};
+
+struct tree {
+	const struct resource_list *list;
+	const struct branches *branches;
+	bool *drawn; /* by index in the list */
+	struct strlist cells;
+};
+
+static char *describe(const struct resource *resource, bool again)
+{
+	struct buffer text = { 0 };
+
+	if (resource->path) {
+		const bool missing = access(resource->path, F_OK) < 0 && errno == ENOENT;
+
+		buffer_printf(&text, "%s%s", resource->path, missing ? " (missing)" : "");
+	} else if (resource->url) {
+		buffer_add_text(&text, resource->url);
+	} else {
+		buffer_add_text(&text, !resource->member_count ? "empty group"
+		                       : again                 ? "group, as above"
+		                                               : "group");
+	}
+	if (resource->ref)
+		buffer_printf(&text, " --ref %s", resource->ref);
+	if (resource->subpath)
+		buffer_printf(&text, " --subpath %s", resource->subpath);
+	return buffer_take(&text);
+}
+
+/* A shared group is opened once: in full, a DAG's tree can be exponentially larger than it. */
+static void draw(struct tree *tree, const struct resource *resource, const char *lead,
+                 const char *indent)
+{
+	bool *drawn = &tree->drawn[resource - tree->list->items];
+	const bool again = *drawn;
+
+	*drawn = true;
+	strlist_add_owned(&tree->cells, xasprintf("%s%s", lead, resource->name));
+	strlist_add_owned(&tree->cells, describe(resource, again));
+	for (size_t i = 0; !again && i < resource->member_count; i++) {
+		const struct branches *branches = tree->branches;
+		const bool last = i + 1 == resource->member_count;
+		AUTO_FREE char *fork =
+			xasprintf("%s%s", indent, last ? branches->last : branches->middle);
+		AUTO_FREE char *below =
+			xasprintf("%s%s", indent, last ? branches->blank : branches->through);
+
+		draw(tree, resource->members[i], fork, below);
+	}
+}
+
+static void print_tree(const struct resource_list *list)
+{
+	static const struct branches ascii = { "|-- ", "`-- ", "|   ", "    " };
+	static const struct branches lines = { "├── ", "└── ", "│   ", "    " };
+	AUTO_FREE bool *drawn = xcalloc(list->count, sizeof(bool));
+	AUTO_FREE bool *is_member = xcalloc(list->count, sizeof(bool));
+	struct tree tree = { list, strcmp(nl_langinfo(CODESET), "UTF-8") ? &ascii : &lines, drawn };
+
+	for (size_t i = 0; i < list->count; i++) {
+		for (size_t j = 0; j < list->items[i].member_count; j++)
+			is_member[list->items[i].members[j] - list->items] = true;
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		if (!is_member[i])
+			draw(&tree, &list->items[i], "", "");
+	}
+	print_table(&tree.cells, 2);
+	strlist_free(&tree.cells);
+}
+
+static json_t *resource_json(const struct resource *resource)
+{
+	json_t *members = json_array();
+
+	for (size_t i = 0; i < resource->member_count; i++)
+		json_array_append_new(members, print_json_text(resource->members[i]->name));
+	return json_pack("{so so so so so so}", "name", print_json_text(resource->name), "path",
+	                 print_json_text(resource->path), "url", print_json_text(resource->url),
+	                 "ref", print_json_text(resource->ref), "subpath",
+	                 print_json_text(resource->subpath), "members", members);
+}
+
+static int run_list(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_RESOURCE_LIST struct resource_list list = { 0 };
+	struct resource_port port;
+
+	if (resource_port_connect(&port, &client, &print_progress, err) < 0 ||
+	    resources_read(&list, port.db, err) < 0)
+		return -1;
+	if (args_has(args, "json")) {
+		json_t *all = json_array();
+
+		for (size_t i = 0; i < list.count; i++)
+			json_array_append_new(all, resource_json(&list.items[i]));
+		print_json(all, false);
+	} else if (list.count > 0) {
+		print_tree(&list);
+	} else if (print_is_interactive()) {
+		print_note("no resources yet; add one with `paddock resource add NAME PATH`");
+	}
+	return 0;
+}
+
+static const struct command add_command = {
+	.name = "add",
+	.operands = "RESOURCE [PATH|URL]",
+	.summary = "register a path or a git URL; with neither, a group",
+	.details = "A registered directory is a boundary, also inside a git work tree.",
+	.options =
+		(const struct option_spec[]){
+			{ "ref", "REF", "the URL's branch, tag or commit" },
+			{ "subpath", "DIR", "only this directory of the URL" },
+			{ 0 },
+		},
+	.min_operands = 1,
+	.max_operands = 2,
+	.run = run_add,
+};
+
+static const struct command remove_command = {
+	.name = "rm",
+	.operands = "RESOURCE",
+	.summary = "forget a resource that no group or running agent uses",
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_remove,
+};
+
+static const struct command link_command = {
+	.name = "link",
+	.operands = "GROUP MEMBER",
+	.summary = "put a resource, or another group, in a group",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run_link,
+};
+
+static const struct command unlink_command = {
+	.name = "unlink",
+	.operands = "GROUP MEMBER",
+	.summary = "take a member out of a group",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run_unlink,
+};
+
+static const struct command list_command = {
+	.name = "ls",
+	.summary = "draw the resources as a tree",
+	.options = (const struct option_spec[]){ { "json", NULL, "print a JSON array" }, { 0 } },
+	.run = run_list,
+};
+
+const struct command resource_command = {
+	.name = "resource",
+	.summary = "name paths, git URLs and groups of them, for --with",
+	.run = run_list,
+	.subcommands =
+		(const struct command *const[]){ &add_command, &remove_command, &link_command,
+	                                         &unlink_command, &list_command, NULL },
+};

@@ -1,0 +1,304 @@
+#include "core/resource/boundary.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "core/config/config.h"
+#include "core/resource/batch.h"
+#include "core/resource/port.h"
+#include "store/resources.h"
+
+enum {
+	BATCH_AGE_MAX_MS = 1000,
+	RECENT_SITES = 256,
+	NO_EPOCH = -1,
+};
+
+/* A work tree that this process has examined: its other directories need not do that again. */
+struct recent_site {
+	uint64_t stamp;
+	struct worktree_facts facts;
+};
+
+struct boundary_finder {
+	const struct resource_port *port;
+	const struct progress *progress;
+	int64_t max_age_ms;
+	bool warned;
+
+	struct strlist registered; /* sorted paths */
+	int64_t generation;
+
+	struct recent_site recent[RECENT_SITES];
+	struct batch batch;
+	int64_t batch_started_ms;
+};
+
+static int read_max_age(struct boundary_finder *finder, struct error *err)
+{
+	AUTO_CONFIG struct config config = { 0 };
+
+	if (config_load(&config, finder->port->home, err) < 0)
+		return -1;
+	finder->max_age_ms = config.cache.max_age_ms;
+	return 0;
+}
+
+int boundary_finder_open(struct boundary_finder **out, const struct resource_port *port,
+                         const struct progress *progress, struct error *err)
+{
+	AUTO_BOUNDARY_FINDER struct boundary_finder *finder = xcalloc(1, sizeof(*finder));
+
+	finder->port = port;
+	finder->progress = progress;
+	finder->generation = -1;
+	if (read_max_age(finder, err) < 0)
+		return -1;
+	*out = take_ptr(&finder);
+	return 0;
+}
+
+void boundary_finder_close(struct boundary_finder **finder)
+{
+	if (!*finder)
+		return;
+	boundary_finder_flush(*finder);
+	strlist_free(&(*finder)->registered);
+	free(take_ptr(finder));
+}
+
+static void warn_once(struct boundary_finder *finder, const char *trouble, const struct error *err)
+{
+	if (!finder->warned)
+		progress_notice(finder->progress, "%s%s; the answers are still right", trouble,
+		                err->message);
+	finder->warned = true;
+}
+
+bool boundary_finder_has_news(const struct boundary_finder *finder)
+{
+	return finder->batch.count > 0;
+}
+
+void boundary_finder_flush(struct boundary_finder *finder)
+{
+	AUTO_FIELDS struct fields request = { 0 };
+	struct error err;
+
+	if (!boundary_finder_has_news(finder))
+		return;
+	fields_add(&request, "operation", "lookups");
+	batch_drain(&request, &finder->batch);
+	/* After a quit nothing is wrong: there is only nobody to tell. */
+	if (finder->port->send(finder->port->context, &request, &err) < 0 && err.code != ESHUTDOWN)
+		warn_once(finder, "", &err);
+}
+
+static int read_registered(struct boundary_finder *finder, struct error *err)
+{
+	AUTO_RESOURCE_LIST struct resource_list list = { 0 };
+
+	if (resources_read(&list, finder->port->db, err) < 0)
+		return -1;
+	strlist_free(&finder->registered);
+	for (size_t i = 0; i < list.count; i++) {
+		if (list.items[i].path)
+			strlist_add(&finder->registered, list.items[i].path);
+	}
+	strlist_sort(&finder->registered);
+	finder->generation = list.generation;
+	return 0;
+}
+
+static int compare_path(const void *path, const void *item)
+{
+	return strcmp(path, *(const char *const *)item);
+}
+
+static bool is_registered(const struct boundary_finder *finder, const char *dir)
+{
+	return bsearch(dir, strlist_items(&finder->registered), finder->registered.count,
+	               sizeof(char *), compare_path) != NULL;
+}
+
+/* Fails only if the resources cannot be read: without them the answer could be wrong. */
+static int read_tables(struct cache_entry *out, int64_t *epoch, struct boundary_finder *finder,
+                       const char *directory, struct error *err)
+{
+	struct cache_moment moment = { .epoch = NO_EPOCH };
+	struct db *db = finder->port->db;
+	struct error damage;
+	const bool damaged_now = !finder->batch.saw_damage &&
+	                         boundary_cache_get(out, &moment, db, directory, &damage) < 0;
+
+	finder->batch.saw_damage |= damaged_now;
+	*epoch = moment.epoch;
+	if ((finder->batch.saw_damage &&
+	     resources_read_generation(&moment.generation, db, err) < 0) ||
+	    (moment.generation != finder->generation && read_registered(finder, err) < 0))
+		return error_wrap(err, "cannot read the registered resources");
+	if (damaged_now)
+		warn_once(finder, "the boundary cache is damaged: ", &damage);
+	return 0;
+}
+
+/* The stored stamp covers the stored facts too, so that a damaged row is only a miss. */
+static int64_t seal(uint64_t stamp, int64_t traits, int64_t tracked_files)
+{
+	const int64_t facts[] = { traits, tracked_files };
+
+	return (int64_t)XXH3_64bits_withSeed(facts, sizeof(facts), stamp);
+}
+
+static bool learn_facts(struct worktree_facts *out, struct boundary_finder *finder,
+                        const struct worktree_site *site, const struct cache_entry *known)
+{
+	struct recent_site *recent = &finder->recent[site->stamp % RECENT_SITES];
+
+	if (known->settled &&
+	    known->stamp == seal(site->stamp, known->traits, known->tracked_files))
+		*out = (struct worktree_facts){ known->traits, known->tracked_files };
+	else if (recent->stamp == site->stamp)
+		*out = recent->facts;
+	else if (!worktree_examine(out, site))
+		return false;
+	if (site->settled)
+		*recent = (struct recent_site){ site->stamp, *out };
+	return true;
+}
+
+/* Fills ENTRY, which has its directory, from the file system and from what is still true of KNOWN.
+ */
+static void walk_up(struct cache_entry *entry, struct boundary_finder *finder,
+                    const struct cache_entry *known)
+{
+	AUTO_FREE char *dir = xstrdup(entry->directory);
+
+	entry->settled = true;
+	for (;;) {
+		AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
+		struct worktree_facts facts;
+
+		if (worktree_locate(&site, dir) && learn_facts(&facts, finder, &site, known)) {
+			entry->git_dir = take_ptr(&site.git_dir);
+			entry->traits = facts.traits;
+			entry->tracked_files = facts.tracked_files;
+			entry->stamp = seal(site.stamp, facts.traits, facts.tracked_files);
+			entry->settled = site.settled;
+		}
+		if (entry->git_dir || is_registered(finder, dir)) {
+			entry->boundary = take_ptr(&dir);
+			return;
+		}
+		if (dir[1] == '\0')
+			return;
+
+		char *slash = strrchr(dir, '/');
+
+		slash[slash == dir] = '\0';
+	}
+}
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_answer(const struct cache_entry *a, const struct cache_entry *b)
+{
+	return same_text(a->boundary, b->boundary) && same_text(a->git_dir, b->git_dir) &&
+	       a->stamp == b->stamp && a->traits == b->traits &&
+	       a->tracked_files == b->tracked_files;
+}
+
+/* Fills ENTRY, counts the look-up, and says what the keeper is to do about it. */
+static enum batch_action look_up(struct cache_entry *entry, struct boundary_finder *finder,
+                                 const struct cache_entry *known)
+{
+	static const struct cache_entry nothing;
+	const bool expired = cache_entry_expired(known, &entry->born, finder->max_age_ms);
+
+	walk_up(entry, finder, expired ? &nothing : known);
+	if (!known->directory || expired || !same_answer(entry, known)) {
+		finder->batch.misses++;
+		if (!known->directory)
+			return BATCH_PUT;
+		return expired ? BATCH_REPLACE_EXPIRED : BATCH_REPLACE_STALE;
+	}
+	finder->batch.hits++;
+	entry->born = known->born;
+	return entry->settled == known->settled ? BATCH_TOUCH : BATCH_PUT;
+}
+
+static void answer(struct boundary *out, const struct cache_entry *entry)
+{
+	if (entry->boundary)
+		out->kind = entry->git_dir ? BOUNDARY_REPOSITORY : BOUNDARY_REGISTERED;
+	else
+		out->kind = out->asked_is_dir ? BOUNDARY_DIRECTORY : BOUNDARY_FILE;
+	out->path = xstrdup(entry->boundary ? entry->boundary : out->asked);
+	out->git_dir = xstrdup(entry->git_dir);
+	out->facts = (struct worktree_facts){ entry->traits, entry->tracked_files };
+}
+
+/* A batch begins with the configuration as it is now, unless that is being edited. */
+static void begin_batch(struct boundary_finder *finder, int64_t now_ms)
+{
+	struct error ignored;
+
+	if (finder->batch_started_ms)
+		read_max_age(finder, &ignored);
+	finder->batch_started_ms = now_ms;
+}
+
+int boundary_find(struct boundary *out, struct boundary_finder *finder, const char *path,
+                  struct error *err)
+{
+	CLEANUP(cache_entry_free) struct cache_entry stored = { 0 };
+	CLEANUP(cache_entry_free) struct cache_entry entry = { 0 };
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct stat st;
+	int64_t epoch;
+
+	if (!real || stat(real, &st) < 0)
+		return error_sys(err, "cannot find the boundary of %s", path);
+	entry.directory = S_ISDIR(st.st_mode) ? xstrdup(real) : path_parent(real);
+	if (read_tables(&stored, &epoch, finder, entry.directory, err) < 0)
+		return -1;
+
+	/* Taken after the read, so that no entry that was just stored seems to be from the future.
+	 */
+	entry.born = batch_now();
+
+	const int64_t now_ms = entry.born.boot_ms;
+	const struct batch_item *unsent = batch_find(&finder->batch, entry.directory);
+
+	if (!boundary_finder_has_news(finder))
+		begin_batch(finder, now_ms);
+
+	const enum batch_action action = look_up(
+		&entry, finder, unsent && unsent->epoch == epoch ? &unsent->entry : &stored);
+
+	*out = (struct boundary){ .asked = take_ptr(&real), .asked_is_dir = S_ISDIR(st.st_mode) };
+	answer(out, &entry);
+	batch_add(&finder->batch, &entry, action, epoch);
+	if (batch_is_full(&finder->batch) || now_ms - finder->batch_started_ms >= BATCH_AGE_MAX_MS)
+		boundary_finder_flush(finder);
+	return 0;
+}
+
+void boundary_free(struct boundary *boundary)
+{
+	free(boundary->path);
+	free(boundary->git_dir);
+	free(boundary->asked);
+	*boundary = (struct boundary){ 0 };
+}

@@ -1,0 +1,340 @@
+#include "core/resource/keeper.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fields.h"
+#include "base/path.h"
+#include "core/config/config.h"
+#include "core/resource/batch.h"
+#include "core/resource/pressure.h"
+#include "core/resource/registry.h"
+#include "store/db.h"
+
+enum {
+	SWEEP_PERIOD_MIN_MS = 100,
+	SWEEP_PERIOD_MAX_MS = 60000,
+	/* A PSI trigger takes milliseconds to close, which a short command should not wait for. */
+	FIRST_TICK_MAX_MS = 1000,
+	SHED_GAP_MS = 1000,
+	/* A busy cache uses its freed pages again at once, so it keeps a few. */
+	BUSY_SPARE_PAGES = 256,
+};
+
+struct keeper {
+	struct event_base *base;
+	struct db *db;
+	const struct home *home;
+	keeper_report_fn *report;
+	void *context;
+	bool reported;
+
+	struct config_cache limits;
+	bool has_limits; /* false until config.yaml has been read without error */
+
+	struct event *timer;
+	struct pressure *pressure;
+	int64_t next_shed_ms;
+};
+
+/* One transaction on the cache. */
+typedef int change_fn(struct keeper *keeper, const void *argument, struct error *err);
+
+static int64_t sweep_period_ms(const struct keeper *keeper)
+{
+	const int64_t period_ms = keeper->has_limits && keeper->limits.max_age_ms
+	                                  ? keeper->limits.max_age_ms / 2
+	                                  : SWEEP_PERIOD_MAX_MS;
+
+	return MAX(SWEEP_PERIOD_MIN_MS,
+	           MIN(period_ms, keeper->pressure ? SWEEP_PERIOD_MAX_MS : FIRST_TICK_MAX_MS));
+}
+
+static void set_timer(struct keeper *keeper)
+{
+	const struct timeval delay = clock_timeval(sweep_period_ms(keeper));
+
+	evtimer_add(keeper->timer, &delay);
+}
+
+/* While the file is bad the last good limits hold. Commands tell the operator what is wrong. */
+static int read_limits(struct keeper *keeper, struct error *err)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	const int64_t period_ms = sweep_period_ms(keeper);
+
+	if (config_load(&config, keeper->home, err) < 0)
+		return keeper->has_limits ? 0 : -1;
+	keeper->limits = config.cache;
+	keeper->has_limits = true;
+	if (sweep_period_ms(keeper) != period_ms)
+		set_timer(keeper);
+	return 0;
+}
+
+static int transact(struct keeper *keeper, change_fn *change, const void *argument,
+                    struct error *err)
+{
+	if (fault_check("cache.write", err) < 0 || db_begin(keeper->db, err) < 0)
+		return -1;
+	return db_end(keeper->db, change(keeper, argument, err), err);
+}
+
+static void report_once(struct keeper *keeper, const struct error *err)
+{
+	if (!keeper->reported)
+		keeper->report(keeper->context, err);
+	keeper->reported = true;
+}
+
+/* As opposed to a full disk or a lock, which a new table would not cure. */
+static bool is_damage(const struct error *err)
+{
+	return err->code == 0 || err->code == EUCLEAN;
+}
+
+static int change_cache(struct keeper *keeper, change_fn *change, const void *argument,
+                        int64_t spare_pages, struct error *err)
+{
+	int status = transact(keeper, change, argument, err);
+
+	if (status < 0 && is_damage(err) && boundary_cache_rebuild(keeper->db, err) == 0)
+		status = transact(keeper, change, argument, err);
+	if (status < 0 || boundary_cache_shrink_file(keeper->db, spare_pages, err) < 0)
+		return error_wrap(err, "cannot update the boundary cache");
+	keeper->reported = false;
+	return 0;
+}
+
+static void change_unasked(struct keeper *keeper, change_fn *change, const void *argument)
+{
+	struct error err;
+
+	if (change_cache(keeper, change, argument, 0, &err) < 0)
+		report_once(keeper, &err);
+}
+
+static int trim(struct keeper *keeper, struct error *err)
+{
+	return boundary_cache_trim(keeper->db, keeper->limits.max_entries, keeper->limits.max_bytes,
+	                           CACHE_EVICTED_SIZE, err);
+}
+
+static int sweep(struct keeper *keeper, UNUSED const void *argument, struct error *err)
+{
+	const struct cache_time now = batch_now();
+	struct cache_stats readable;
+
+	if (boundary_cache_evict_expired(keeper->db, &now, keeper->limits.max_age_ms, err) < 0 ||
+	    cache_stats_read(&readable, keeper->db, err) < 0)
+		return -1;
+	return trim(keeper, err);
+}
+
+static int drop_older_half(struct keeper *keeper, UNUSED const void *argument, struct error *err)
+{
+	struct cache_stats stats;
+
+	if (cache_stats_read(&stats, keeper->db, err) < 0)
+		return -1;
+	return boundary_cache_trim(keeper->db, stats.entries / 2, stats.bytes,
+	                           CACHE_EVICTED_PRESSURE, err);
+}
+
+void keeper_shed(struct keeper *keeper)
+{
+	change_unasked(keeper, drop_older_half, NULL);
+	db_release_memory(keeper->db);
+	malloc_trim(0);
+}
+
+static void on_pressure(void *context)
+{
+	struct keeper *keeper = context;
+
+	if (clock_now_ms() < keeper->next_shed_ms)
+		return;
+	keeper->next_shed_ms = clock_now_ms() + SHED_GAP_MS;
+	keeper_shed(keeper);
+}
+
+static void check_rss(struct keeper *keeper)
+{
+	if (keeper->limits.max_rss_bytes && pressure_rss_bytes() > keeper->limits.max_rss_bytes)
+		on_pressure(keeper);
+}
+
+static void sweep_unasked(struct keeper *keeper)
+{
+	struct error ignored;
+
+	if (read_limits(keeper, &ignored) == 0)
+		change_unasked(keeper, sweep, NULL);
+	set_timer(keeper);
+}
+
+static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct keeper *keeper = context;
+
+	if (!keeper->pressure)
+		keeper->pressure = pressure_watch(keeper->base,
+		                                  pressure_find_sources("/proc", "/sys/fs/cgroup"),
+		                                  on_pressure, keeper);
+	sweep_unasked(keeper);
+	check_rss(keeper);
+}
+
+struct keeper *keeper_new(struct event_base *base, struct db *db, const struct home *home,
+                          keeper_report_fn *report, void *context)
+{
+	struct keeper *keeper = xmalloc(sizeof(*keeper));
+
+	*keeper = (struct keeper){ base, db, home, report, context };
+	keeper->timer = xcheck(evtimer_new(base, on_tick, keeper));
+	sweep_unasked(keeper);
+	return keeper;
+}
+
+void keeper_free(struct keeper *keeper)
+{
+	if (!keeper)
+		return;
+	pressure_free(keeper->pressure);
+	event_free(keeper->timer);
+	free(keeper);
+}
+
+struct clearing {
+	const char *const *paths;
+	enum cache_eviction cause;
+};
+
+static int clear_path(struct db *db, const char *path, enum cache_eviction cause, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	struct stat st;
+
+	/* A file is looked up by its directory. */
+	if (lstat(path, &st) == 0 && !S_ISDIR(st.st_mode))
+		return boundary_cache_evict(db, parent, cause, err);
+	return boundary_cache_evict_tree(db, path, cause, err);
+}
+
+static int clear(struct keeper *keeper, const void *argument, struct error *err)
+{
+	const struct clearing *clearing = argument;
+
+	for (const char *const *path = clearing->paths; *path; path++) {
+		if (clear_path(keeper->db, *path, clearing->cause, err) < 0)
+			return -1;
+	}
+	return boundary_cache_count(keeper->db, CACHE_EPOCH, clearing->paths[0] != NULL, err);
+}
+
+void keeper_clear_plan(struct keeper *keeper, const struct strlist *boundaries)
+{
+	change_unasked(keeper, clear,
+	               &(struct clearing){ strlist_items(boundaries), CACHE_EVICTED_PLAN });
+}
+
+static int store(struct keeper *keeper, const void *request, struct error *err)
+{
+	return batch_store(keeper->db, request, err) < 0 ? -1 : trim(keeper, err);
+}
+
+/* A repair is told once, to the next command that uses the cache. */
+static int tell_of_repairs(struct keeper *keeper, struct error *err)
+{
+	int64_t untold;
+
+	if (boundary_cache_read_count(&untold, keeper->db, CACHE_UNTOLD_REPAIRS, err) < 0 ||
+	    boundary_cache_count(keeper->db, CACHE_UNTOLD_REPAIRS, -untold, err) < 0)
+		return -1;
+	return untold ? error_set(err, "the boundary cache was damaged, and has been rebuilt") : 0;
+}
+
+/* Reads what a reader could not, from the pages on disk. */
+static int verify(struct keeper *keeper, UNUSED const void *argument, struct error *err)
+{
+	return boundary_cache_verify(keeper->db, err);
+}
+
+static int take_lookups(struct keeper *keeper, const struct fields *request, struct error *err)
+{
+	if (read_limits(keeper, err) < 0)
+		return -1;
+	if (fields_get_int(request, "saw_damage", 0)) {
+		db_release_memory(keeper->db);
+		change_unasked(keeper, verify, NULL);
+	}
+	if (change_cache(keeper, store, request, BUSY_SPARE_PAGES, err) < 0)
+		return -1;
+	check_rss(keeper);
+	return tell_of_repairs(keeper, err);
+}
+
+static int take_prune(struct keeper *keeper, UNUSED const struct fields *request, struct error *err)
+{
+	return read_limits(keeper, err) < 0 ? -1 : change_cache(keeper, sweep, NULL, 0, err);
+}
+
+static int take_clear(struct keeper *keeper, UNUSED const struct fields *request, struct error *err)
+{
+	static const char *const everything[] = { "/", NULL };
+
+	return change_cache(keeper, clear, &(struct clearing){ everything, CACHE_EVICTED_CLEAR }, 0,
+	                    err);
+}
+
+static const struct operation {
+	const char *name;
+	int (*on_cache)(struct keeper *keeper, const struct fields *request, struct error *err);
+	int (*on_registry)(struct strlist *touched, struct db *db, const struct fields *request,
+	                   struct error *err);
+} operations[] = {
+	{ "lookups", take_lookups },
+	{ "prune", take_prune },
+	{ "clear", take_clear },
+	{ "add", NULL, registry_add },
+	{ "remove", NULL, registry_remove },
+	{ "link", NULL, registry_link },
+	{ "unlink", NULL, registry_unlink },
+};
+
+/* The change stands even if the cache cannot follow: look-ups check the resources themselves. */
+static int change_registry(struct keeper *keeper, const struct operation *operation,
+                           const struct fields *request, struct error *err)
+{
+	AUTO_STRLIST struct strlist touched = { 0 };
+
+	if (operation->on_registry(&touched, keeper->db, request, err) < 0)
+		return -1;
+	change_unasked(keeper, clear,
+	               &(struct clearing){ strlist_items(&touched), CACHE_EVICTED_RESOURCE });
+	return 0;
+}
+
+int keeper_handle(struct keeper *keeper, const struct fields *request, struct error *err)
+{
+	const char *name = fields_get(request, "operation", "");
+
+	for (size_t i = 0; i < COUNT_OF(operations); i++) {
+		const struct operation *operation = &operations[i];
+
+		if (strcmp(operation->name, name) == 0)
+			return operation->on_cache
+			               ? operation->on_cache(keeper, request, err)
+			               : change_registry(keeper, operation, request, err);
+	}
+	return error_set(err,
+	                 "the supervisor does not know the request \"%.64s\"; run `paddock quit`",
+	                 name);
+}

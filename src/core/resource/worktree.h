@@ -1,0 +1,46 @@
+/*
+ * Tells git work trees from other directories, by git's own rules. It only reads a few small files,
+ * and runs nothing that they name.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+enum worktree_trait {
+	WORKTREE_LINKED = 1 << 0, /* made by `git worktree add` */
+	WORKTREE_SHALLOW = 1 << 1,
+	WORKTREE_PARTIAL = 1 << 2,
+	WORKTREE_SPARSE = 1 << 3,
+	WORKTREE_SHA256 = 1 << 4,
+};
+
+/* In the order of their bits, and ended by NULL. */
+extern const char *const worktree_trait_names[];
+
+struct worktree_facts {
+	int64_t traits;
+	int64_t tracked_files; /* as the index counts them */
+};
+
+/* Where a directory's .git leads, and the state of the files there. */
+struct worktree_site {
+	char *git_dir;
+	char *common_dir; /* NULL unless it differs */
+
+	/* Changes with any file that worktree_examine() reads, if the site was settled. */
+	uint64_t stamp;
+	/* False while a file is so young that a second change might leave its times as they are. */
+	bool settled;
+};
+
+#define AUTO_WORKTREE_SITE CLEANUP(worktree_site_free)
+
+/* The cheap half. False if DIR, which has no symlinks in it, has no .git that leads anywhere. */
+bool worktree_locate(struct worktree_site *out, const char *dir);
+/* The costly half. False if SITE is no repository, or a bare one. */
+bool worktree_examine(struct worktree_facts *out, const struct worktree_site *site);
+
+void worktree_site_free(struct worktree_site *site);
