@@ -168,6 +168,10 @@ static int add_confinement(struct invocation *call, const struct sandbox_spec *s
 	strlist_add_each(&call->options, "--unshare-user", "--unshare-pid", "--unshare-ipc",
 	                 "--unshare-uts", "--hostname", IDENTITY_HOSTNAME, "--cap-drop", "ALL",
 	                 "--die-with-parent", "--as-pid-1");
+	/* For shim/procfs.h. They are gone before any program runs. */
+	if (root_is_operator())
+		strlist_add_each(&call->options, "--cap-add", "CAP_SYS_ADMIN", "--cap-add",
+		                 "CAP_SETPCAP");
 	if (!spec->host_network)
 		strlist_add(&call->options, "--unshare-net");
 	add_number(call, "--uid", identity->uid);

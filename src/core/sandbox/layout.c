@@ -133,7 +133,7 @@ static bool is_needed(const struct place *place, const struct place *parent,
 	case PLACE_COVER:
 	case PLACE_MASK:
 	case PLACE_TEXT:
-		return in_host || (parent && parent->kind == PLACE_PROC);
+		return in_host;
 	case PLACE_SYMLINK:
 		return !in_host && !in_mount && !(next && path_within(next->path, place->path));
 	default:

@@ -13,6 +13,7 @@
 #include "base/path.h"
 #include "core/sandbox/identity.h"
 #include "core/sandbox/limiter.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/wire.h"
 
@@ -36,6 +37,7 @@ int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct ide
 	AUTO_FIELDS struct fields fields = { 0 };
 	AUTO_BUFFER struct buffer seeds = { 0 };
 
+	fields_add_int(&fields, "root", root_is_operator());
 	fields_add_int(&fields, "host-network", spec->host_network);
 	for (size_t i = 0; i < spec->seed_count; i++) {
 		const struct sandbox_seed *seed = &spec->seeds[i];

@@ -1,6 +1,5 @@
 #include "core/sandbox/root.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -147,35 +146,6 @@ static void confine_system_dir(struct root_trees *trees, struct layout *layout, 
 	}
 }
 
-/*
- * Their owner may write /proc/sys, and a chmod of any of these holds for the whole machine. Making
- * all of /proc read-only would break nested user namespaces, which write to /proc/self.
- */
-static void confine_proc(struct layout *layout)
-{
-	AUTO_DIR DIR *dir = opendir("/proc");
-
-	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
-		/* The processes come last. */
-		if (isdigit((unsigned char)*entry->d_name))
-			break;
-
-		AUTO_FREE char *path = path_join("/proc", entry->d_name);
-		struct stat info;
-
-		if (lstat(path, &info) < 0 || S_ISLNK(info.st_mode))
-			continue;
-
-		/* The host's copy of "locks" tells of its processes; "tty" has a private part. */
-		const bool hidden = !(info.st_mode & S_IROTH) ||
-		                    strcmp(entry->d_name, "locks") == 0 ||
-		                    strcmp(entry->d_name, "tty") == 0;
-		const enum place_kind hiding = S_ISDIR(info.st_mode) ? PLACE_COVER : PLACE_MASK;
-
-		layout_add(layout, hidden ? hiding : PLACE_HOST, path, NULL);
-	}
-}
-
 void root_confine(struct root_trees *out, struct layout *layout)
 {
 	AUTO_FD int namespace_fd = open_rootless_namespace();
@@ -184,7 +154,6 @@ void root_confine(struct root_trees *out, struct layout *layout)
 		if (layout->places[i].kind == PLACE_SYSTEM)
 			confine_system_dir(out, layout, i, namespace_fd);
 	}
-	confine_proc(layout);
 }
 
 static int enter_mount_namespace(void)

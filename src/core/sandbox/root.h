@@ -1,7 +1,7 @@
 /*
  * What a sandbox needs when the operator is root. Its programs have no capabilities and see another
  * uid, but to the kernel they still own all that root owns: private files, /proc's entries and the
- * device nodes.
+ * device nodes. The shim sees to /proc.
  */
 #pragma once
 

@@ -11,6 +11,7 @@
 
 #include "base/fd.h"
 #include "base/fields.h"
+#include "core/sandbox/shim/procfs.h"
 
 /* From <linux/landlock.h> of Linux 6.12, which few systems have yet. */
 enum {
@@ -112,6 +113,8 @@ int setup_receive(struct setup *out)
 		               .rlimit = (rlim_t)fields_get_int(&fields, "rlimit", 0) };
 	for (size_t i = 2; i < fds.count; i++)
 		out->cgroups.items[out->cgroups.count++] = fds.items[i];
+	if (fields_get_int(&fields, "root", 1) && procfs_confine() < 0)
+		return complain("confine", "/proc");
 	if (fields_get_int(&fields, "host-network", 0) && shut_out_abstract_sockets() < 0)
 		return -1;
 	return write_seeds(&fields, seeds_fd);
