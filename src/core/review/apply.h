@@ -32,6 +32,7 @@ struct apply_report {
 	struct strlist conflicts; /* "src/main.c: changed on both sides" */
 	struct strlist risks;     /* ".envrc: runs when direnv enters the directory" */
 	char *agent_name;         /* after an undo: whose work it was */
+	char *branch;             /* after an undo: the branch that it deleted */
 };
 
 #define AUTO_APPLY_REPORT CLEANUP(apply_report_free)
@@ -39,6 +40,14 @@ struct apply_report {
 /* All or nothing. On a conflict it fails, and REPORT lists the paths. */
 int apply_run(struct apply_report *report, const struct home *home,
               const struct apply_request *request, struct error *err);
+
+/*
+ * Instead of writing files, makes BRANCH in every repository that the agent worked in: its own
+ * commits, then one with whatever it left uncommitted. REQUEST must have nothing picked. Adds the
+ * repositories to MADE_IN.
+ */
+int apply_branch(struct apply_report *report, struct strlist *made_in, const struct home *home,
+                 const struct apply_request *request, const char *branch, struct error *err);
 
 /*
  * Reverses the last apply to the boundary that holds the absolute PATH, in every boundary that it

@@ -15,14 +15,14 @@
 struct diff;
 struct error;
 struct home;
+struct strlist;
 
 /* An end of a diff is a checkpoint's number or one of these. */
 enum {
-	DIFF_BASE = -1,     /* the base, wherever `sync` has moved it */
+	DIFF_BASE = -1,     /* the base that TO had */
 	DIFF_APPLIED = -2,  /* the base and what has been applied since */
-	DIFF_SEEN = -3,     /* as of diff_mark_seen(); the base before the first */
-	DIFF_PREVIOUS = -4, /* only as FROM: the checkpoint before TO */
-	DIFF_LATEST = -5,   /* the last checkpoint; opening takes no new one */
+	DIFF_PREVIOUS = -3, /* only as FROM: the checkpoint before TO */
+	DIFF_LATEST = -4,   /* the last checkpoint; opening takes no new one */
 };
 
 enum diff_status {
@@ -35,7 +35,6 @@ enum diff_status {
 
 struct diff_file {
 	enum diff_status status;
-	size_t workspace;     /* for diff_workspace() */
 	const char *path;     /* to show; with the workspace's name in front if there are several */
 	const char *old_path; /* likewise; equal to PATH unless renamed */
 	const char *sandbox_path; /* absolute, as the agent knows it */
@@ -79,6 +78,7 @@ struct diff_text {
 
 #define AUTO_DIFF CLEANUP(diff_free_at)
 
+/* A FROM that was thinned out means the checkpoint before it. */
 int diff_open(struct diff **out, const struct home *home, int64_t agent_id, int from, int to,
               struct error *err);
 /* Accepts NULL. */
@@ -92,19 +92,7 @@ int diff_checkpoint(const struct diff *diff);
 size_t diff_file_count(const struct diff *diff);
 const struct diff_file *diff_file(const struct diff *diff, size_t file);
 
-/* The boundary's absolute path on the host, or a remote source's name. */
-const char *diff_workspace(const struct diff *diff, size_t workspace);
-
-/* Compares the file once, and remembers the counts. */
-int diff_stat(struct diff_stat *out, struct diff *diff, size_t file, struct error *err);
-
-/*
- * The file's hunks and lines. The most recently used files stay loaded, up to a cap: *OUT lives
- * until DIFF_TEXTS_KEPT other files have been loaded, and asking again is cheap.
- */
-enum {
-	DIFF_TEXTS_KEPT = 2
-};
+/* The file's hunks and lines. *OUT lives until another file is loaded. */
 int diff_load(const struct diff_text **out, struct diff *diff, size_t file, struct error *err);
 
 /* Bytes of a line's text. */
@@ -124,18 +112,23 @@ enum {
  */
 size_t diff_words(struct diff_span out[DIFF_SPANS_MAX], const struct diff_text *text, size_t line);
 
-/* Remembers TO as what the operator has looked at, for DIFF_SEEN. */
-int diff_mark_seen(const struct diff *diff, struct error *err);
+/* The checkpoint that the operator last looked at, for use as FROM; DIFF_BASE before the first. */
+int diff_last_seen(const struct home *home, int64_t agent_id);
+int diff_mark_seen(const struct home *home, int64_t agent_id, int checkpoint, struct error *err);
 
-/* Picking, for apply_request.picked. Nothing is picked at first. */
-enum diff_picked {
-	DIFF_PICKED_NONE,
-	DIFF_PICKED_SOME,
-	DIFF_PICKED_ALL,
-};
-
+/* Picking, for apply_request.picked and patch_write(). Nothing is picked at first. */
 void diff_pick_file(struct diff *diff, size_t file, bool picked);
 /* The file must have been loaded at some time. */
 void diff_pick_hunk(struct diff *diff, size_t file, size_t hunk, bool picked);
-enum diff_picked diff_file_picked(const struct diff *diff, size_t file);
-bool diff_hunk_picked(const struct diff *diff, size_t file, size_t hunk);
+
+/*
+ * Picks the files at or beneath PATH, and gives their number. PATH is taken from the current
+ * directory, or failing that as diff_file.path shows it.
+ */
+size_t diff_pick_path(struct diff *diff, const char *path);
+
+/* Whether any of the file is picked, or nothing in the whole diff is. */
+bool diff_is_included(const struct diff *diff, size_t file);
+
+/* Adds a line for each path that no checkpoint holds: "run/app.sock: a socket". Not yet safe. */
+void diff_list_omitted(struct strlist *out, const struct diff *diff);

@@ -15,12 +15,13 @@ struct forecast_agent {
 
 struct forecast {
 	struct strlist paths;  /* that conflict with the operator's tree; safe to show */
-	struct strlist agents; /* names of those whose work conflicts with this one's */
+	struct strlist agents; /* whose work conflicts with it; in a crowd, only some */
 };
 
 /*
  * Gives a forecast for each of the COUNT AGENTS, from their latest checkpoints. Blocks, but reads
- * only the files that they changed, and writes nothing. An agent that cannot be read has none.
+ * only the files that they changed, unless one of those has left the operator's tree. An agent that
+ * cannot be read has none.
  */
 struct forecast *forecast_conflicts(const struct home *home, const struct forecast_agent *agents,
                                     size_t count);

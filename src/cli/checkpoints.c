@@ -1,0 +1,227 @@
+/* checkpoints, rollback and fork. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/print.h"
+#include "cli/review_commands.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/client/launch.h"
+#include "core/review/rebase.h"
+#include "core/workspace/set.h"
+
+static json_t *count_as_json(const struct change_count *count)
+{
+	return xcheck(json_pack("{sI sI sI}", "files", (json_int_t)count->files, "added",
+	                        (json_int_t)count->added, "removed", (json_int_t)count->removed));
+}
+
+static void print_as_json(const struct workspace_set *set)
+{
+	json_t *list = xcheck(json_array());
+
+	for (size_t i = 0; i < set->checkpoint_count; i++) {
+		const struct checkpoint *checkpoint = &set->checkpoints[i];
+		json_t *item =
+			xcheck(json_pack("{sI sI so}", "number", (json_int_t)checkpoint->number,
+		                         "time_ms", (json_int_t)checkpoint->time_ms, "reason",
+		                         print_json_text(checkpoint->reason)));
+
+		json_object_update_new(item, count_as_json(&checkpoint->step));
+		json_object_set_new(item, "total", count_as_json(&checkpoint->total));
+		json_array_append_new(list, item);
+	}
+	print_json(list, false);
+}
+
+static char *describe_count(const struct change_count *count)
+{
+	if (!count->files)
+		return xstrdup("-");
+	return xasprintf("%" PRId64 " file%s +%" PRId64 " -%" PRId64, count->files,
+	                 text_plural(count->files), count->added, count->removed);
+}
+
+static void print_as_table(const struct workspace_set *set)
+{
+	AUTO_STRLIST struct strlist cells = { 0 };
+
+	strlist_add_each(&cells, "N", "TIME", "CHANGE", "FROM BASE", "REASON");
+
+	const size_t columns = cells.count;
+
+	for (size_t i = 0; i < set->checkpoint_count; i++) {
+		const struct checkpoint *checkpoint = &set->checkpoints[i];
+
+		strlist_add_owned(&cells, xasprintf("%" PRId64, checkpoint->number));
+		strlist_add(&cells, units_time(checkpoint->time_ms).text);
+		strlist_add_owned(&cells, describe_count(&checkpoint->step));
+		strlist_add_owned(&cells, describe_count(&checkpoint->total));
+		strlist_add(&cells, checkpoint->reason);
+	}
+	print_table(&cells, columns);
+}
+
+/* Finds the agent that the first operand names. One that has ended gets its last checkpoint. */
+static int open_agent(struct client **client, struct agent_info *agent, const struct args *args,
+                      struct error *err)
+{
+	if (client_open(client, &print_progress, err) < 0 ||
+	    control_find(agent, *client, args->operands.items[0], err) < 0)
+		return -1;
+	return agent_state_is_end(agent->state) && agent->stale
+	               ? control_refresh(*client, agent, err)
+	               : 0;
+}
+
+static int run_checkpoints(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	if (open_agent(&client, &agent, args, err) < 0)
+		return -1;
+	if (workspace_set_open(&set, client_home(client), agent.id, WORKSPACE_READ, err) < 0)
+		return error_wrap(err, "cannot list the checkpoints of %s", agent.name);
+	if (args_has(args, "json"))
+		print_as_json(set);
+	else
+		print_as_table(set);
+	return 0;
+}
+
+/* Turns CHECKPOINT_LATEST into a number. */
+static int find_checkpoint(int64_t *number, const struct home *home, const struct agent_info *agent,
+                           struct error *err)
+{
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	if (workspace_set_open(&set, home, agent->id, WORKSPACE_READ, err) < 0)
+		return error_wrap(err, "cannot read the checkpoints of %s", agent->name);
+
+	const struct checkpoint *checkpoint = workspace_set_find(set, *number);
+
+	if (!checkpoint)
+		return error_set(err,
+		                 "%s has no checkpoint %" PRId64
+		                 "; `paddock checkpoints %s` lists them",
+		                 agent->name, *number, agent->name);
+	*number = checkpoint->number;
+	return 0;
+}
+
+static int restart(struct client *client, const struct agent_info *agent, struct error *err)
+{
+	if (launch_resume(client, agent, err) < 0 ||
+	    launch_await(client, agent->id, &print_progress, err) < 0)
+		return error_wrap(err, "cannot resume %s", agent->name);
+	return 0;
+}
+
+static int run_rollback(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	struct error later;
+	int64_t number;
+	int64_t replaced = 0;
+
+	if (!units_parse_int(&number, args->operands.items[1]) || number < 0)
+		return command_misuse(err, "N is a checkpoint's number, not '%s'",
+		                      args->operands.items[1]);
+	if (open_agent(&client, &agent, args, err) < 0 ||
+	    find_checkpoint(&number, client_home(client), &agent, err) < 0)
+		return -1;
+
+	const bool running = !agent_state_is_end(agent.state);
+
+	progress_step(&print_progress, "rolling %s back", agent.name);
+	if (running && control_stop(client, agent.id, false, err) < 0)
+		return -1;
+
+	const int status = rebase_rollback(&replaced, client_home(client), agent.id, number,
+	                                   &print_progress, err);
+
+	if (control_refresh(client, &agent, &later) < 0)
+		print_note("%s", later.message);
+
+	const bool stays_stopped = running && restart(client, &agent, &later) < 0;
+
+	if (status < 0) {
+		if (stays_stopped)
+			print_note("%s", later.message);
+		return error_wrap(err, "cannot roll %s back", agent.name);
+	}
+	print_line("rolled %s back to checkpoint %" PRId64 "%s; checkpoint %" PRId64
+	           " has what was there",
+	           agent.name, number, running && !stays_stopped ? " and resumed it" : "",
+	           replaced);
+	if (stays_stopped)
+		*err = later;
+	return stays_stopped ? -1 : 0;
+}
+
+static int run_fork(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_INFO struct agent_info parent = { 0 };
+	int64_t number = CHECKPOINT_LATEST;
+	int64_t id;
+
+	if (args_get_int(&number, args, "at", 0, INT32_MAX, err) < 0)
+		return -EXIT_USAGE;
+	if (open_agent(&client, &parent, args, err) < 0 ||
+	    (number == CHECKPOINT_LATEST && control_refresh(client, &parent, err) < 0) ||
+	    find_checkpoint(&number, client_home(client), &parent, err) < 0 ||
+	    launch_fork(&id, client, &parent, number, args_get(args, "name"), err) < 0 ||
+	    launch_await(client, id, &print_progress, err) < 0)
+		return -1;
+
+	const struct agent_info *child = agent_list_find(client_agents(client), id);
+
+	if (!child)
+		return error_set(err, "the fork of %s was discarded as it started", parent.name);
+	print_line("%s", child->name);
+	return 0;
+}
+
+const struct command checkpoints_command = {
+	.name = "checkpoints",
+	.operands = "NAME",
+	.summary = "list an agent's checkpoints",
+	.options = (const struct option_spec[]){ { "json", NULL, "as a JSON array" }, { 0 } },
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_checkpoints,
+};
+
+const struct command rollback_command = {
+	.name = "rollback",
+	.operands = "NAME N",
+	.summary = "put an agent's files back to checkpoint N",
+	.details =
+		"What is there now becomes a checkpoint first. A running agent is stopped for it,\n"
+		"and resumed.",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run_rollback,
+};
+
+const struct command fork_command = {
+	.name = "fork",
+	.operands = "NAME",
+	.summary = "start a new agent from another's checkpoint",
+	.details =
+		"It runs the same command. fork prints its name, and returns once it is running.",
+	.options =
+		(const struct option_spec[]){
+			{ "at", "N", "the checkpoint; default: its files as they are now" },
+			{ "name", "NAME", "the new agent's name" },
+			{ 0 },
+		},
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_fork,
+};

@@ -1,0 +1,15 @@
+/* A diff for people to read, with nothing in it that a terminal would act on but our own colours.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct diff;
+struct error;
+
+/* Both print the included files only. */
+int diff_print_lines(struct diff *diff, bool colour, struct error *err);
+int diff_print_stat(struct diff *diff, bool colour, struct error *err);
+
+/* Notes on stderr each path of the workspaces that DIFF cannot have. */
+void diff_print_omitted(const struct diff *diff);

@@ -1,0 +1,138 @@
+#include "core/review/apply.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "core/review/archive.h"
+#include "core/review/bring.h"
+#include "core/review/diff_parts.h"
+#include "core/review/journal.h"
+#include "core/review/ledger.h"
+
+/* The operator's view may be older than another command's apply or sync. */
+static int take_picks(git_oid *targets, const struct workspace_set *set,
+                      const struct apply_request *request, struct error *err)
+{
+	struct diff *diff = request->picked;
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace_trees *now = &set->workspaces[i].trees;
+
+		targets[i] = now->files;
+		if (!diff)
+			continue;
+		if (!git_oid_equal(&diff->workspaces[i].to.base, &now->base))
+			return error_set(
+				err,
+				"checkpoint %d of %s is from before its base moved; apply a "
+				"later one, or roll back to it first",
+				diff->checkpoint, request->agent_name);
+		diff->workspaces[i].workspace->trees.applied = now->applied;
+		if (diff_picked_tree(&targets[i], diff, i, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Work on a remote source has nowhere to go. That is an error only if there is no other. */
+static int pass_over_remotes(git_oid *targets, const struct workspace_set *set,
+                             const struct apply_request *request, struct error *err)
+{
+	const char *remote = NULL;
+	bool any_local = false;
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace *workspace = &set->workspaces[i];
+		const bool changed = !git_oid_equal(&targets[i], &workspace->trees.applied);
+
+		any_local |= changed && workspace->host_dir;
+		if (!workspace->host_dir && (changed || set->count == 1)) {
+			remote = source_name(&workspace->source);
+			targets[i] = workspace->trees.applied;
+		}
+	}
+	if (!remote)
+		return 0;
+	(void)error_set(err,
+	                "%s is a remote source, with no tree here to apply to; take its changes "
+	                "with `paddock diff %s`",
+	                remote, request->agent_name);
+	if (!any_local)
+		return -1;
+	progress_notice(request->progress, "%s", err->message);
+	return 0;
+}
+
+static bool writes_to(const struct apply_record *journal, const char *boundary)
+{
+	for (size_t i = 0; i < journal->count; i++) {
+		if (path_within(journal->steps[i].path, boundary))
+			return true;
+	}
+	return false;
+}
+
+/* Gives whether anything will count as applied that did not before. */
+static bool add_notes(struct apply_record *journal, const struct workspace_set *set,
+                      const git_oid *targets, const char *agent_name)
+{
+	bool any = false;
+
+	fields_add_int(&journal->notes, NOTE_AGENT_ID, set->agent_id);
+	fields_add(&journal->notes, NOTE_AGENT_NAME, agent_name);
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace *workspace = &set->workspaces[i];
+
+		if (git_oid_equal(&targets[i], &workspace->trees.applied))
+			continue;
+		any = true;
+		ledger_note_applied(&journal->notes, set, i, &targets[i]);
+		if (writes_to(journal, workspace->source.path))
+			fields_add(&journal->notes, NOTE_BOUNDARY, workspace->source.path);
+	}
+	return any;
+}
+
+int apply_run(struct apply_report *report, const struct home *home,
+              const struct apply_request *request, struct error *err)
+{
+	AUTO_FD int lock_fd = -1;
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+	AUTO_JOURNAL struct apply_record journal = { 0 };
+
+	if (journal_lock(&lock_fd, home, request->progress, err) < 0 ||
+	    workspace_set_open(&set, home, request->agent_id, WORKSPACE_READ, err) < 0)
+		return -1;
+
+	AUTO_FREE git_oid *targets = xcalloc(set->count, sizeof(*targets));
+
+	progress_step(request->progress, "merging");
+	if (take_picks(targets, set, request, err) < 0 ||
+	    pass_over_remotes(targets, set, request, err) < 0 ||
+	    journal_begin(&journal, home, err) < 0 ||
+	    bring_plan(&journal, report, set, targets, err) < 0)
+		return -1;
+	if (report->conflicts.count)
+		return error_set(
+			err,
+			"%zu conflict%s, so nothing was applied; `paddock sync %s` lets the "
+			"agent merge your changes, or name the paths to apply",
+			report->conflicts.count, text_plural((long long)report->conflicts.count),
+			request->agent_name);
+	if (!add_notes(&journal, set, targets, request->agent_name))
+		return 0;
+	progress_step(request->progress, "writing");
+	return journal_commit(&journal, home, request->progress, err);
+}
+
+void apply_report_free(struct apply_report *report)
+{
+	strlist_free(&report->changed);
+	strlist_free(&report->conflicts);
+	strlist_free(&report->risks);
+	free(report->agent_name);
+	free(report->branch);
+	*report = (struct apply_report){ 0 };
+}

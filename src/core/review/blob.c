@@ -1,0 +1,114 @@
+#include "core/review/blob.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+enum {
+	SNIFFED_BYTES = 8000
+};
+
+int blob_size(size_t *out, git_repository *repo, const struct tree_file *file, struct error *err)
+{
+	git_odb *odb = NULL;
+	git_object_t type;
+
+	*out = 0;
+	if (!file->mode)
+		return 0;
+
+	const bool found = git_repository_odb(&odb, repo) == 0 &&
+	                   git_odb_read_header(out, &type, odb, &file->id) == 0;
+
+	git_odb_free(odb);
+	return found ? 0 : error_set(err, "cannot read a checkpoint: %s", tree_failure());
+}
+
+int blob_read(struct entry *out, git_repository *repo, const struct tree_file *file,
+              struct error *err)
+{
+	AUTO_BLOB git_blob *blob = NULL;
+
+	*out = (struct entry){ 0 };
+	if (!file->mode)
+		return 0;
+	if (file->mode == GIT_FILEMODE_COMMIT) {
+		out->kind = ENTRY_SPECIAL;
+		return 0;
+	}
+	if (tree_load_blob(&blob, repo, &file->id, err) < 0)
+		return -1;
+	out->kind = file->mode == GIT_FILEMODE_LINK ? ENTRY_LINK : ENTRY_FILE;
+	out->mode = file->mode & 0777;
+	buffer_add(&out->bytes, git_blob_rawcontent(blob), git_blob_rawsize(blob));
+	return 0;
+}
+
+int blob_write(struct tree_file *out, git_repository *repo, const struct entry *entry,
+               struct error *err)
+{
+	*out = (struct tree_file){ 0 };
+	if (entry->kind == ENTRY_ABSENT)
+		return 0;
+	out->mode = entry->kind == ENTRY_LINK    ? GIT_FILEMODE_LINK
+	            : entry_is_executable(entry) ? GIT_FILEMODE_BLOB_EXECUTABLE
+	                                         : GIT_FILEMODE_BLOB;
+	if (git_blob_create_from_buffer(&out->id, repo, buffer_text(&entry->bytes),
+	                                entry->bytes.len) < 0)
+		return error_set(err, "cannot store a file: %s", tree_failure());
+	return 0;
+}
+
+int blob_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
+              struct error *err)
+{
+	AUTO_TREE git_tree *top = NULL;
+	git_tree_entry *entry;
+
+	*out = (struct tree_file){ 0 };
+	if (tree_load(&top, repo, tree, err) < 0)
+		return -1;
+
+	const int status = top ? git_tree_entry_bypath(&entry, top, path) : GIT_ENOTFOUND;
+
+	if (status == GIT_ENOTFOUND)
+		return 0;
+	if (status < 0)
+		return error_set(err, "cannot look up %s: %s", path, tree_failure());
+	*out = (struct tree_file){ git_tree_entry_filemode(entry), *git_tree_entry_id(entry) };
+	git_tree_entry_free(entry);
+	return 0;
+}
+
+int blob_find_file(struct tree_file *out, git_repository *repo, const git_oid *tree,
+                   const char *path, struct error *err)
+{
+	const int status = blob_find(out, repo, tree, path, err);
+
+	if (out->mode == GIT_FILEMODE_TREE)
+		*out = (struct tree_file){ 0 };
+	return status;
+}
+
+bool blob_equal(const struct tree_file *a, const struct tree_file *b)
+{
+	return a->mode == b->mode && (!a->mode || git_oid_equal(&a->id, &b->id));
+}
+
+bool blob_is_binary(const struct entry *entry)
+{
+	const size_t len = entry->bytes.len < SNIFFED_BYTES ? entry->bytes.len : SNIFFED_BYTES;
+
+	return memchr(buffer_text(&entry->bytes), '\0', len) != NULL;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool sorted_has(const struct strlist *list, const char *path)
+{
+	return list->count &&
+	       bsearch(&path, list->items, list->count, sizeof(char *), compare_paths);
+}

@@ -1,0 +1,28 @@
+/* One file of a git tree, as an entry that can be merged and written. */
+#pragma once
+
+#include "base/strlist.h"
+#include "core/review/entry.h"
+#include "core/workspace/tree.h"
+
+/* Does not load it. 0 where there is no file. */
+int blob_size(size_t *out, git_repository *repo, const struct tree_file *file, struct error *err);
+
+int blob_read(struct entry *out, git_repository *repo, const struct tree_file *file,
+              struct error *err);
+int blob_write(struct tree_file *out, git_repository *repo, const struct entry *entry,
+               struct error *err);
+
+/* What TREE has at PATH, which may be a directory or a submodule. */
+int blob_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
+              struct error *err);
+/* The same, but a directory is no file. */
+int blob_find_file(struct tree_file *out, git_repository *repo, const git_oid *tree,
+                   const char *path, struct error *err);
+
+bool blob_equal(const struct tree_file *a, const struct tree_file *b);
+
+/* As git judges it: by a NUL near the start. */
+bool blob_is_binary(const struct entry *entry);
+
+bool sorted_has(const struct strlist *list, const char *path);

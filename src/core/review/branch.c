@@ -1,0 +1,190 @@
+/* `apply --branch`: a branch in each repository that the agent worked in, or in none. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "core/review/archive.h"
+#include "core/review/commit.h"
+#include "core/review/graft.h"
+#include "core/review/journal.h"
+#include "core/review/label.h"
+#include "core/review/ledger.h"
+#include "core/review/refs.h"
+
+struct branching {
+	struct apply_report *report;
+	struct strlist *made_in;
+	const struct apply_request *request;
+	const char *branch;
+	struct workspace_set *set;
+	struct fields *notes;
+};
+
+static const char *beneath_root(const struct workspace_root *root, const char *path)
+{
+	const char *rest = *root->path ? path_beneath(path, root->path) : path;
+
+	return rest && *rest ? rest : NULL;
+}
+
+/* The innermost repository that holds PATH, or NULL. */
+static const struct workspace_root *owner_of(const struct workspace *workspace, const char *path)
+{
+	for (size_t i = workspace->root_count; i-- > 0;) {
+		if (workspace->roots[i].is_repository && beneath_root(&workspace->roots[i], path))
+			return &workspace->roots[i];
+	}
+	return NULL;
+}
+
+static char *root_dir(const struct workspace *workspace, const struct workspace_root *root)
+{
+	return *root->path ? path_join(workspace->host_dir, root->path)
+	                   : xstrdup(workspace->host_dir);
+}
+
+static int list_changes(struct tree_changes *out, const struct workspace_set *set,
+                        struct workspace *workspace, struct error *err)
+{
+	git_repository *repo;
+
+	if (workspace_repository(&repo, set, workspace, err) < 0)
+		return -1;
+	return tree_compare(out, repo, &workspace->trees.base, &workspace->trees.files, err);
+}
+
+static int check_workspace(const struct branching *branching, struct workspace *workspace,
+                           struct error *err)
+{
+	const char *name = branching->request->agent_name;
+	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
+
+	if (list_changes(&changes, branching->set, workspace, err) < 0)
+		return -1;
+	if (!workspace->host_dir)
+		return !changes.count
+		               ? 0
+		               : error_set(err,
+		                           "%s is a remote source, so no branch can be made; "
+		                           "take its changes with `paddock diff %s`",
+		                           source_name(&workspace->source), name);
+	for (size_t i = 0; i < changes.count; i++) {
+		if (!owner_of(workspace, changes.items[i].path))
+			return error_set(err,
+			                 "%s changed %s, which is not a git repository; apply "
+			                 "without --branch",
+			                 name, source_name(&workspace->source));
+	}
+	for (size_t i = 0; i < workspace->root_count; i++) {
+		AUTO_FREE char *dir = root_dir(workspace, &workspace->roots[i]);
+
+		if (workspace->roots[i].is_repository &&
+		    refs_check_free(dir, branching->branch, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void take_share(struct tree_changes *out, const struct tree_changes *all,
+                       const struct workspace *workspace, const struct workspace_root *root)
+{
+	for (size_t i = 0; i < all->count; i++) {
+		const struct tree_change *change = &all->items[i];
+
+		if (owner_of(workspace, change->path) != root)
+			continue;
+		graft_add(out, beneath_root(root, change->path), &change->after);
+		out->items[out->count - 1].before = change->before;
+	}
+}
+
+/* COMMITS has those of the roots done so far, and gains this one's. */
+static int branch_root(const struct branching *branching, struct workspace *workspace,
+                       const struct workspace_root *root, const struct tree_changes *changes,
+                       struct tree_changes *commits, struct error *err)
+{
+	AUTO_TREE_CHANGES struct tree_changes own = { 0 };
+	AUTO_TREE_CHANGES struct tree_changes nested = { 0 };
+	AUTO_FREE char *dir = root_dir(workspace, root);
+	AUTO_FREE char *label =
+		label_prefix(branching->set, workspace - branching->set->workspaces);
+	AUTO_FREE char *prefix = xasprintf("%s%s%s", label, root->path, *root->path ? "/" : "");
+	const struct commit_request request = {
+		branching->request, branching->set, workspace, root, dir, prefix, &own, &nested,
+	};
+	struct tree_file commit = { GIT_FILEMODE_COMMIT };
+
+	take_share(&own, changes, workspace, root);
+	take_share(&nested, commits, workspace, root);
+	progress_step(branching->request->progress, "committing in %s", dir);
+	if (commit_work(&commit.id, branching->report, &request, err) < 0)
+		return -1;
+	if (git_oid_is_zero(&commit.id))
+		return 0;
+	graft_add(commits, root->path, &commit);
+	refs_note(branching->notes, dir, git_oid_tostr_s(&commit.id));
+	fields_add(branching->notes, NOTE_BOUNDARY, dir);
+	strlist_add(branching->made_in, dir);
+	return 0;
+}
+
+static int branch_workspace(const struct branching *branching, size_t index, struct error *err)
+{
+	struct workspace *workspace = &branching->set->workspaces[index];
+	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
+	AUTO_TREE_CHANGES struct tree_changes commits = { 0 };
+
+	if (list_changes(&changes, branching->set, workspace, err) < 0)
+		return -1;
+	/* From the inside out, so that a submodule's new commit is known to what holds it. */
+	for (size_t i = workspace->root_count; workspace->host_dir && i-- > 0;) {
+		if (workspace->roots[i].is_repository &&
+		    branch_root(branching, workspace, &workspace->roots[i], &changes, &commits,
+		                err) < 0)
+			return -1;
+	}
+	if (commits.count)
+		ledger_note_branched(branching->notes, branching->set, index,
+		                     &workspace->trees.files);
+	return 0;
+}
+
+int apply_branch(struct apply_report *report, struct strlist *made_in, const struct home *home,
+                 const struct apply_request *request, const char *branch, struct error *err)
+{
+	AUTO_FD int lock_fd = -1;
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+	AUTO_JOURNAL struct apply_record journal = { 0 };
+
+	if (journal_lock(&lock_fd, home, request->progress, err) < 0 ||
+	    workspace_set_open(&set, home, request->agent_id, WORKSPACE_READ, err) < 0 ||
+	    journal_begin(&journal, home, err) < 0)
+		return -1;
+
+	const struct branching branching = {
+		report, made_in, request, branch, set, &journal.notes
+	};
+
+	for (size_t i = 0; i < set->count; i++) {
+		if (check_workspace(&branching, &set->workspaces[i], err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < set->count; i++) {
+		if (branch_workspace(&branching, i, err) < 0)
+			return -1;
+	}
+	if (report->conflicts.count)
+		return error_set(err, "%zu path%s cannot be committed, so no branch was made",
+		                 report->conflicts.count,
+		                 text_plural((long long)report->conflicts.count));
+	if (!made_in->count)
+		return error_set(err, "%s has changed nothing, so no branch was made",
+		                 request->agent_name);
+	fields_add_int(&journal.notes, NOTE_AGENT_ID, set->agent_id);
+	fields_add(&journal.notes, NOTE_AGENT_NAME, request->agent_name);
+	fields_add(&journal.notes, NOTE_BRANCH, branch);
+	return journal_commit(&journal, home, request->progress, err);
+}

@@ -1,0 +1,22 @@
+/* Working out the steps that bring an agent's work into the operator's tree, without taking them.
+ */
+#pragma once
+
+#include "core/review/apply.h"
+#include "core/review/apply_record.h"
+#include "core/workspace/set.h"
+
+#define BRING_INTO_DOT_GIT "apply never writes into a .git"
+#define BRING_MARKERS_LEFT "it still has the conflict markers that sync left"
+
+/*
+ * Adds to RECORD, laid out, the steps that merge each local workspace's changes from its applied
+ * tree to TARGETS[i], and describes them in REPORT. Conflicts are no error: REPORT lists them.
+ */
+int bring_plan(struct apply_record *record, struct apply_report *report,
+               const struct workspace_set *set, const git_oid *targets, struct error *err);
+
+/* Adds "PATH: TEXT", made safe to show. */
+void report_add(struct strlist *lines, const char *path, const char *text);
+/* Adds "M PATH" or the like to REPORT. */
+void report_change(struct apply_report *report, const char *path, bool existed, bool exists);

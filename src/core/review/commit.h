@@ -1,0 +1,27 @@
+/* One repository's share of `apply --branch`: the agent's commits, and one more for the rest. */
+#pragma once
+
+#include "core/review/apply.h"
+#include "core/workspace/set.h"
+#include "core/workspace/tree.h"
+
+struct commit_request {
+	const struct apply_request *apply;
+	const struct workspace_set *set;
+	struct workspace *workspace;
+	const struct workspace_root *root;
+	const char *dir;    /* the root on the host */
+	const char *prefix; /* for its paths in the report */
+
+	/* From the base, within the root but outside the repositories nested in it. */
+	const struct tree_changes *changes;
+	/* The new commits of those, at their paths within the root. */
+	const struct tree_changes *nested;
+};
+
+/*
+ * Adds the commits to the operator's repository, with nothing pointing at them yet, and sets *OUT
+ * to the last; or to zero if the agent did nothing there.
+ */
+int commit_work(git_oid *out, struct apply_report *report, const struct commit_request *request,
+                struct error *err);

@@ -1,0 +1,31 @@
+/*
+ * Checkpoints hold files as they are on disk; commits and patches need them as git would store
+ * them. The operator's own attributes and filters decide how, never the agent's.
+ */
+#pragma once
+
+#include "base/strlist.h"
+#include "core/review/blob.h"
+#include "core/review/hostgit.h"
+
+/* All zeroes converts nothing. */
+struct converter {
+	struct hostgit git;
+	struct strlist filtered; /* sorted: the paths for which more than line endings change */
+	struct strlist lfs;      /* sorted: those of them that Git LFS holds */
+};
+
+#define AUTO_CONVERTER CLEANUP(converter_free)
+
+/* Looks up the attributes of PATHS. GIT's strings must outlive *OUT. */
+int converter_open(struct converter *out, const struct hostgit *git, const struct strlist *paths,
+                   struct error *err);
+
+bool converter_filters(const struct converter *converter, const char *path);
+bool converter_is_lfs(const struct converter *converter, const char *path);
+
+/* Replaces FILE's id with that of its stored form, which is written to GIT's objects. */
+int converter_clean(struct tree_file *file, const struct converter *converter, git_repository *repo,
+                    const char *path, struct error *err);
+
+void converter_free(struct converter *converter);

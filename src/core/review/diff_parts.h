@@ -1,0 +1,37 @@
+/* The inside of a diff, for this directory's modules only. */
+#pragma once
+
+#include "core/review/changes.h"
+#include "core/review/hunks.h"
+#include "core/workspace/set.h"
+
+struct diff_workspace {
+	struct workspace *workspace;
+	git_repository *repo;
+	struct workspace_trees to; /* as they were at that checkpoint */
+	struct changes changes;
+};
+
+struct diff_item {
+	struct diff_file file;
+	const struct diff_workspace *in;
+	const struct change *change;
+	bool picked;       /* as a whole */
+	size_t hunk_count; /* known once it has been loaded */
+	bool *picked_hunks;
+};
+
+struct diff {
+	struct workspace_set *set;
+	int checkpoint;
+	struct diff_workspace *workspaces; /* one for each of the set's */
+	struct diff_item *items;
+	size_t count;
+	size_t picked_count; /* of files, whole or in part */
+	struct strlist strings;
+	struct hunks loaded;
+	const struct diff_item *loaded_item;
+};
+
+/* The workspace's applied tree with what is picked added, or its whole TO tree if nothing is. */
+int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, struct error *err);

@@ -1,0 +1,243 @@
+#include "core/review/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "core/home.h"
+#include "core/review/apply.h"
+#include "core/review/archive.h"
+#include "core/review/refs.h"
+#include "core/review/rescue.h"
+#include "core/review/swap.h"
+
+static char *journal_path(const struct home *home)
+{
+	return path_join(home->state, "apply/journal");
+}
+
+/* Deletions go first, since they may clear the way for a file where a directory was. */
+static bool belongs_to_pass(const struct step *step, size_t pass)
+{
+	return !step_is_pruning(step) && (step->after.kind == ENTRY_ABSENT) == (pass == 0);
+}
+
+static int go_forward(struct apply_record *journal, struct error *err)
+{
+	for (size_t n = 0; n < 2 * journal->count; n++) {
+		const size_t i = n % journal->count;
+
+		if (!belongs_to_pass(&journal->steps[i], n / journal->count))
+			continue;
+
+		const int status = swap_move(journal, i, SWAP_FORWARD, err);
+
+		if (status == SWAP_EDITED)
+			return error_set(err, "%s changed meanwhile", journal->steps[i].path);
+		if (status < 0)
+			return -1;
+	}
+	if (refs_move(&journal->notes, SWAP_FORWARD, err) < 0)
+		return -1;
+	return apply_record_advance(journal, RECORD_WRITTEN, err);
+}
+
+static int go_back(struct apply_record *journal, struct error *err)
+{
+	if (refs_move(&journal->notes, SWAP_BACK, err) < 0)
+		return -1;
+	for (size_t n = 2 * journal->count; n-- > 0;) {
+		const size_t i = n % journal->count;
+
+		if (belongs_to_pass(&journal->steps[i], n / journal->count) &&
+		    swap_move(journal, i, SWAP_BACK, err) < 0)
+			return -1;
+	}
+	return apply_record_advance(journal, RECORD_REVERTED, err);
+}
+
+/* Goes back, unless the operator has edited what was written and finishing disturbs nothing. */
+static int choose_and_go(struct apply_record *journal, const struct progress *progress,
+                         struct error *err)
+{
+	AUTO_STRLIST struct strlist edited = { 0 };
+	bool forward_blocked = false;
+
+	for (size_t i = 0; i < journal->count; i++) {
+		bool blocked[2] = { false, false };
+
+		if (!step_is_pruning(&journal->steps[i]) &&
+		    swap_survey(blocked, journal, i, err) < 0)
+			return -1;
+		forward_blocked |= blocked[SWAP_FORWARD];
+		if (blocked[SWAP_BACK])
+			strlist_add(&edited, journal->steps[i].path);
+	}
+	if (edited.count && !forward_blocked && go_forward(journal, err) == 0)
+		return 0;
+	if (go_back(journal, err) < 0)
+		return -1;
+	for (size_t i = 0; i < edited.count; i++)
+		progress_notice(progress,
+		                "%s was edited after it was written, and is left as it is",
+		                edited.items[i]);
+	return 0;
+}
+
+static void prune(const struct step *step)
+{
+	AUTO_FD int parent_fd = entry_open_parent(step->path);
+	struct stat here;
+	struct stat st;
+
+	/* As git does, spare the directory that the operator's shell is in. */
+	if (fstatat(parent_fd, path_name(step->path), &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !(stat(".", &here) == 0 && here.st_dev == st.st_dev && here.st_ino == st.st_ino))
+		unlinkat(parent_fd, path_name(step->path), AT_REMOVEDIR);
+}
+
+static int tidy(struct apply_record *journal, const struct home *home,
+                const struct progress *progress, struct error *err)
+{
+	AUTO_FREE char *keep_dir = rescue_dir(home, journal);
+
+	for (size_t i = journal->count; i-- > 0;) {
+		const struct step *step = &journal->steps[i];
+		bool rescued = false;
+
+		if (step_is_pruning(step) && journal->phase == RECORD_WRITTEN)
+			prune(step);
+		if (!step_is_pruning(step) && swap_clean(&rescued, journal, i, keep_dir, err) < 0)
+			return -1;
+		if (rescued)
+			progress_notice(progress, "your other version of %s is kept under %s",
+			                step->path, keep_dir);
+	}
+	if (fault_check("apply.finish", err) < 0)
+		return -1;
+	if (journal->phase == RECORD_WRITTEN)
+		return archive_add(home, journal, err);
+	return apply_record_remove(journal, err);
+}
+
+static int recover(const struct home *home, const struct progress *progress, struct error *err)
+{
+	AUTO_FREE char *path = journal_path(home);
+	AUTO_RECORD struct apply_record journal = { 0 };
+
+	if (access(path, F_OK) < 0)
+		return 0;
+	if (apply_record_load(&journal, path, err) < 0 ||
+	    (journal.phase == RECORD_WRITING && choose_and_go(&journal, progress, err) < 0))
+		return error_wrap(err, "cannot settle an interrupted apply");
+
+	const enum apply_record_phase outcome = journal.phase;
+
+	if (tidy(&journal, home, progress, err) < 0)
+		return error_wrap(err, "cannot settle an interrupted apply");
+	if (outcome != RECORD_UNSAVED)
+		progress_notice(progress, "%s the interrupted %s of %s",
+		                outcome == RECORD_WRITTEN ? "finished" : "rolled back",
+		                fields_get(&journal.notes, NOTE_UNDOES, NULL) ? "undo" : "apply",
+		                fields_get(&journal.notes, NOTE_AGENT_NAME, "an agent"));
+	return 0;
+}
+
+static int open_lock(const struct home *home, struct error *err)
+{
+	AUTO_FREE char *dir = path_join(home->state, "apply");
+	AUTO_FREE char *path = path_join(dir, "lock");
+
+	if (file_make_dirs(AT_FDCWD, dir, 0700, err) < 0)
+		return -1;
+
+	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	return fd < 0 ? error_sys(err, "cannot open %s", path) : fd;
+}
+
+int journal_lock(int *lock_fd, const struct home *home, const struct progress *progress,
+                 struct error *err)
+{
+	*lock_fd = open_lock(home, err);
+	if (*lock_fd < 0)
+		return -1;
+	if (flock(*lock_fd, LOCK_EX | LOCK_NB) < 0) {
+		progress_step(progress, "waiting for another apply");
+		fault_point("journal.wait");
+		while (flock(*lock_fd, LOCK_EX) < 0) {
+			if (errno != EINTR)
+				return error_sys(err, "cannot lock the journal in %s", home->state);
+		}
+	}
+	return recover(home, progress, err);
+}
+
+int apply_recover(const struct home *home, const struct progress *progress, struct error *err)
+{
+	AUTO_FREE char *path = journal_path(home);
+
+	if (access(path, F_OK) < 0)
+		return 0;
+
+	AUTO_FD int lock_fd = open_lock(home, err);
+
+	if (lock_fd < 0)
+		return -1;
+	return flock(lock_fd, LOCK_EX | LOCK_NB) < 0 ? 0 : recover(home, progress, err);
+}
+
+int journal_begin(struct apply_record *out, const struct home *home, struct error *err)
+{
+	AUTO_FREE char *path = journal_path(home);
+
+	return apply_record_create(out, path, err);
+}
+
+static int write_tree(struct apply_record *journal, struct error *err)
+{
+	if (apply_record_save(journal, err) < 0)
+		return -1;
+	for (size_t i = 0; i < journal->count; i++) {
+		if (swap_stage(journal, i, err) < 0)
+			return -1;
+	}
+	return apply_record_advance(journal, RECORD_WRITING, err) < 0 ? -1
+	                                                              : go_forward(journal, err);
+}
+
+int journal_commit(struct apply_record *journal, const struct home *home,
+                   const struct progress *progress, struct error *err)
+{
+	struct error later;
+
+	if (write_tree(journal, err) < 0 && journal->phase == RECORD_WRITING &&
+	    choose_and_go(journal, progress, &later) < 0) {
+		progress_notice(progress, "%s", later.message);
+		return error_wrap(err,
+		                  "stopped halfway, which the next paddock command rolls back");
+	}
+
+	const bool written = journal->phase == RECORD_WRITTEN;
+
+	if (tidy(journal, home, progress, &later) < 0)
+		progress_notice(progress, "%s; the next paddock command tidies up", later.message);
+	return written ? 0 : error_wrap(err, "nothing was changed");
+}
+
+void journal_release(struct apply_record *journal)
+{
+	struct error ignored;
+
+	if (journal->dir && journal->phase == RECORD_UNSAVED)
+		apply_record_remove(journal, &ignored);
+	apply_record_free(journal);
+}

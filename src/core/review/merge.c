@@ -1,0 +1,260 @@
+#include "core/review/merge.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/path.h"
+
+enum {
+	MERGED_BYTES_MAX = 256 << 20
+};
+
+struct merging {
+	const struct merge *merge;
+	bool compared;
+	struct changes our_changes;
+};
+
+static void copy_entry(struct entry *out, const struct entry *entry)
+{
+	*out = (struct entry){ .kind = entry->kind, .mode = entry->mode };
+	buffer_add(&out->bytes, buffer_text(&entry->bytes), entry->bytes.len);
+}
+
+static const struct entry *as_file(const struct entry *entry)
+{
+	static const struct entry absent;
+
+	return entry->kind == ENTRY_DIRECTORY ? &absent : entry;
+}
+
+static bool same_bytes(const struct entry *a, const struct entry *b)
+{
+	return a->kind == b->kind && a->bytes.len == b->bytes.len &&
+	       memcmp(buffer_text(&a->bytes), buffer_text(&b->bytes), a->bytes.len) == 0;
+}
+
+static bool is_text(const struct entry *entry)
+{
+	return entry->bytes.len <= MERGED_BYTES_MAX && !blob_is_binary(entry);
+}
+
+static git_merge_file_input input_of(const struct entry *entry)
+{
+	return (git_merge_file_input){
+		.version = GIT_MERGE_FILE_INPUT_VERSION,
+		.ptr = buffer_text(&entry->bytes),
+		.size = entry->kind == ENTRY_FILE ? entry->bytes.len : 0,
+	};
+}
+
+static int merge_lines(struct merged *merged, const struct entry *ancestor,
+                       const struct entry *ours, const struct entry *theirs, struct error *err)
+{
+	const git_merge_file_input inputs[] = { input_of(ancestor), input_of(ours),
+		                                input_of(theirs) };
+	const git_merge_file_options options = {
+		.version = GIT_MERGE_FILE_OPTIONS_VERSION,
+		.our_label = MERGE_OURS_LABEL,
+		.their_label = MERGE_THEIRS_LABEL,
+	};
+	git_merge_file_result result;
+
+	if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) < 0)
+		return error_set(err, "cannot merge %s: %s", merged->path, tree_failure());
+	merged->after.kind = ENTRY_FILE;
+	buffer_add(&merged->after.bytes, result.ptr ? result.ptr : "", result.len);
+	merged->marked = !result.automergeable;
+	if (merged->marked)
+		merged->conflict = ancestor->kind ? "changed on both sides" : "added on both sides";
+	git_merge_file_result_free(&result);
+	return 0;
+}
+
+static int merge_files(struct merged *merged, const struct entry *ancestor,
+                       const struct entry *ours, const struct entry *theirs, struct error *err)
+{
+	const bool we_set_mode = entry_is_executable(ours) != entry_is_executable(ancestor);
+
+	if (ancestor->kind != ENTRY_FILE &&
+	    entry_is_executable(ours) != entry_is_executable(theirs) && same_bytes(ours, theirs))
+		merged->conflict = "added on both sides, executable on one";
+	else if (same_bytes(ours, ancestor))
+		copy_entry(&merged->after, theirs);
+	else if (same_bytes(theirs, ancestor) || same_bytes(ours, theirs))
+		copy_entry(&merged->after, ours);
+	else if (!is_text(ancestor) || !is_text(ours) || !is_text(theirs))
+		merged->conflict = "a binary file, changed on both sides";
+	else if (merge_lines(merged, ancestor, ours, theirs, err) < 0)
+		return -1;
+	merged->after.mode = we_set_mode ? ours->mode : theirs->mode;
+	return 0;
+}
+
+int merge_entries(struct merged *merged, const struct entry *ancestor, const struct entry *ours,
+                  const struct entry *theirs, struct error *err)
+{
+	ancestor = as_file(ancestor);
+	ours = as_file(ours);
+	theirs = as_file(theirs);
+	if (ours->kind == ENTRY_SPECIAL)
+		merged->conflict = "something that is not a file is in its place";
+	else if (entry_equal(ours, theirs) || entry_equal(ancestor, theirs))
+		copy_entry(&merged->after, ours);
+	else if (entry_equal(ours, ancestor))
+		copy_entry(&merged->after, theirs);
+	else if (!ours->kind || !theirs->kind)
+		merged->conflict = "deleted on one side and changed on the other";
+	else if (ours->kind == ENTRY_LINK || theirs->kind == ENTRY_LINK)
+		merged->conflict = "a symlink on one side, and changed on the other";
+	else
+		return merge_files(merged, ancestor, ours, theirs, err);
+	return 0;
+}
+
+void merged_free(struct merged *merged)
+{
+	entry_free(&merged->before);
+	entry_free(&merged->after);
+	entry_free(&merged->moved);
+}
+
+static bool has_line(const struct entry *entry, const char *start)
+{
+	const char *text = buffer_text(&entry->bytes);
+	const char *end = text + entry->bytes.len;
+
+	for (const char *at = text; (at = memmem(at, end - at, start, strlen(start))); at++) {
+		if (at == text || at[-1] == '\n')
+			return true;
+	}
+	return false;
+}
+
+bool merge_has_markers(const struct entry *entry)
+{
+	return has_line(entry, "<<<<<<< " MERGE_OURS_LABEL) &&
+	       has_line(entry, ">>>>>>> " MERGE_THEIRS_LABEL);
+}
+
+static int read_ours(struct entry *out, const struct merge *merge, const char *path,
+                     struct error *err)
+{
+	struct tree_file file;
+
+	if (!merge->dir) {
+		if (blob_find_file(&file, merge->repo, &merge->tree, path, err) < 0)
+			return -1;
+		return blob_read(out, merge->repo, &file, err);
+	}
+
+	AUTO_FREE char *host_path = path_join(merge->dir, path);
+
+	if (entry_read(out, host_path, err) < 0)
+		return -1;
+	if (out->kind == ENTRY_DIRECTORY)
+		entry_free(out);
+	return 0;
+}
+
+/* Sets *PATH to where our side moved it, if it did. */
+static int follow_our_rename(const char **path, struct merging *merging, struct error *err)
+{
+	const struct merge *merge = merging->merge;
+	git_oid tree = merge->tree;
+
+	if (!merging->compared &&
+	    ((merge->dir && merge->snapshot(&tree, merge->context, err) < 0) ||
+	     changes_between(&merging->our_changes, merge->repo, &merge->ancestor, &tree, err) < 0))
+		return -1;
+	merging->compared = true;
+	for (size_t i = 0; i < merging->our_changes.count; i++) {
+		const struct change *change = &merging->our_changes.items[i];
+
+		if (change->old_path && strcmp(change->old_path, *path) == 0) {
+			*path = change->path;
+			break;
+		}
+	}
+	return 0;
+}
+
+/* Reads our version of the file, and decides at which path the result belongs. */
+static int locate(struct merged *merged, struct merging *merging, const struct change *change,
+                  struct error *err)
+{
+	const char *origin = change_origin(change);
+	const char *ours = origin;
+
+	if (read_ours(&merged->before, merging->merge, origin, err) < 0 ||
+	    (!merged->before.kind && change->before.mode &&
+	     follow_our_rename(&ours, merging, err) < 0))
+		return -1;
+	if (ours != origin) {
+		if (!change->after.mode)
+			merged->conflict = "deleted on one side and renamed on the other";
+		else if (change->old_path && strcmp(ours, change->path) != 0)
+			merged->conflict = "renamed differently on the two sides";
+		else
+			merged->path = ours;
+	} else if (!change->old_path) {
+		return 0;
+	} else if (merged->before.kind) {
+		merged->moved_from = origin;
+		merged->moved = merged->before;
+		merged->before = (struct entry){ 0 };
+	}
+	return read_ours(&merged->before, merging->merge, merged->path, err);
+}
+
+static int combine(struct merged *merged, const struct merge *merge, const struct change *change,
+                   struct error *err)
+{
+	AUTO_ENTRY struct entry ancestor = { 0 };
+	AUTO_ENTRY struct entry theirs = { 0 };
+
+	if (merge->dry && !change->before.mode && !merged->before.kind) {
+		merged->after.kind = ENTRY_FILE;
+		return 0;
+	}
+	if (blob_read(&ancestor, merge->repo, &change->before, err) < 0 ||
+	    blob_read(&theirs, merge->repo, &change->after, err) < 0)
+		return -1;
+	if (change->old_path && !merged->moved_from && !merged->before.kind) {
+		merged->conflict = "deleted on one side and renamed on the other";
+		return 0;
+	}
+	if (merge_entries(merged, &ancestor, merged->moved_from ? &merged->moved : &merged->before,
+	                  &theirs, err) < 0)
+		return -1;
+	if (merged->moved_from && merged->before.kind &&
+	    !entry_equal(&merged->before, &merged->after)) {
+		merged->conflict = "added on both sides";
+		merged->marked = false;
+	}
+	return 0;
+}
+
+static int merge_change(struct merging *merging, const struct change *change, struct error *err)
+{
+	const struct merge *merge = merging->merge;
+	AUTO_MERGED struct merged merged = { .path = change->path };
+
+	if (locate(&merged, merging, change, err) < 0 ||
+	    (!merged.conflict && combine(&merged, merge, change, err) < 0))
+		return -1;
+	if (!merged.conflict && !merged.moved_from && entry_equal(&merged.before, &merged.after))
+		return 0;
+	return merge->visit(merge->context, change, &merged, err);
+}
+
+int merge_changes(const struct merge *merge, const struct changes *changes, struct error *err)
+{
+	struct merging merging = { .merge = merge };
+	int status = 0;
+
+	for (size_t i = 0; status == 0 && i < changes->count; i++)
+		status = merge_change(&merging, &changes->items[i], err);
+	changes_free(&merging.our_changes);
+	return status;
+}

@@ -1,0 +1,56 @@
+/*
+ * Three-way merges of files, as git makes them but with no merge driver, into either the operator's
+ * tree or a git tree. Only the files that the incoming side changed are read.
+ */
+#pragma once
+
+#include "core/review/blob.h"
+#include "core/review/changes.h"
+
+/* What a conflict leaves in a workspace: the labels of its markers, or a copy beside the file. */
+#define MERGE_OURS_LABEL "workspace"
+#define MERGE_THEIRS_LABEL "operator's tree"
+#define MERGE_COPY_SUFFIX "~operator"
+
+struct merged {
+	const char *path;
+	struct entry before; /* ours at PATH */
+	struct entry after;
+	const char *moved_from; /* NULL, or a path of ours that goes away */
+	struct entry moved;     /* ours there */
+
+	/* NULL, or why in static text. AFTER then has conflict markers if MARKED, else is void. */
+	const char *conflict;
+	bool marked;
+};
+
+#define AUTO_MERGED CLEANUP(merged_free)
+
+/* Merges into MERGED's after, and sets its conflict. A directory counts as no file. */
+int merge_entries(struct merged *merged, const struct entry *ancestor, const struct entry *ours,
+                  const struct entry *theirs, struct error *err);
+void merged_free(struct merged *merged);
+
+/* Whether ENTRY has the markers of a conflict that `sync` left. */
+bool merge_has_markers(const struct entry *entry);
+
+struct merge {
+	git_repository *repo;
+	git_oid ancestor;
+
+	/* Ours is this directory, or if it is NULL, TREE. */
+	const char *dir;
+	git_oid tree;
+	/* Gives DIR as a tree. Asked for only if a file is missing there, to find where it went. */
+	int (*snapshot)(git_oid *out, void *context, struct error *err);
+
+	bool dry; /* a new file that meets nothing is given without its bytes */
+
+	/* Called for each change that alters ours or conflicts with it. */
+	int (*visit)(void *context, const struct change *change, struct merged *merged,
+	             struct error *err);
+	void *context;
+};
+
+/* CHANGES lead from the ancestor to theirs. */
+int merge_changes(const struct merge *merge, const struct changes *changes, struct error *err);

@@ -1,0 +1,172 @@
+/* Choosing files and hunks of a diff, and the tree that has just those. */
+#include <assert.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "core/review/diff_parts.h"
+#include "core/review/graft.h"
+#include "core/review/merge.h"
+
+static size_t count_picked_hunks(const struct diff_item *item)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; item->picked_hunks && i < item->hunk_count; i++)
+		count += item->picked_hunks[i];
+	return count;
+}
+
+void diff_pick_file(struct diff *diff, size_t file, bool picked)
+{
+	assert(file < diff->count);
+
+	struct diff_item *item = &diff->items[file];
+
+	diff->picked_count -= item->picked || item->picked_hunks;
+	diff->picked_count += picked;
+	item->picked = picked;
+	free(take_ptr(&item->picked_hunks));
+}
+
+void diff_pick_hunk(struct diff *diff, size_t file, size_t hunk, bool picked)
+{
+	assert(file < diff->count && hunk < diff->items[file].hunk_count);
+
+	struct diff_item *item = &diff->items[file];
+
+	if (!item->picked_hunks) {
+		item->picked_hunks = xcalloc(item->hunk_count, sizeof(bool));
+		memset(item->picked_hunks, item->picked, item->hunk_count);
+		diff->picked_count += !item->picked;
+		item->picked = false;
+	}
+	item->picked_hunks[hunk] = picked;
+
+	const size_t count = count_picked_hunks(item);
+
+	if (count == 0 || count == item->hunk_count)
+		diff_pick_file(diff, file, count > 0);
+}
+
+bool diff_is_included(const struct diff *diff, size_t file)
+{
+	return !diff->picked_count || diff->items[file].picked || diff->items[file].picked_hunks;
+}
+
+/* Adds the components of PATH to the absolute, normalized DIR, where "" is the root. */
+static void descend(struct buffer *dir, const char *path, bool resolve)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	strlist_split(&names, path, '/');
+	for (size_t i = 0; i < names.count; i++) {
+		/* The last component may be a symlink that is itself the changed file. */
+		AUTO_FREE char *real = resolve && dir->len ? realpath(dir->data, NULL) : NULL;
+
+		if (real) {
+			buffer_truncate(dir, 0);
+			buffer_add_text(dir, real[1] ? real : "");
+		}
+		if (strcmp(names.items[i], "..") == 0)
+			buffer_truncate(dir, dir->len ? strrchr(dir->data, '/') - dir->data : 0);
+		else if (strcmp(names.items[i], ".") != 0)
+			buffer_printf(dir, "/%s", names.items[i]);
+	}
+}
+
+static bool lies_within(const char *dir, const char *name, const struct buffer *wanted)
+{
+	AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
+
+	return path && (!wanted->len || path_within(path, wanted->data));
+}
+
+static size_t pick_within(struct diff *diff, const char *path, bool on_host)
+{
+	AUTO_BUFFER struct buffer wanted = { 0 };
+	AUTO_FREE char *cwd = on_host && *path != '/' ? getcwd(NULL, 0) : xstrdup("");
+	size_t count = 0;
+
+	if (!cwd)
+		return 0;
+	descend(&wanted, cwd, false);
+	descend(&wanted, path, on_host);
+	for (size_t i = 0; i < diff->count; i++) {
+		const struct diff_item *item = &diff->items[i];
+		const char *dir = on_host ? item->in->workspace->host_dir : "/";
+
+		if (lies_within(dir, on_host ? item->change->path : item->file.path, &wanted) ||
+		    lies_within(dir, on_host ? change_origin(item->change) : item->file.old_path,
+		                &wanted)) {
+			diff_pick_file(diff, i, true);
+			count++;
+		}
+	}
+	return count;
+}
+
+size_t diff_pick_path(struct diff *diff, const char *path)
+{
+	const size_t count = *path ? pick_within(diff, path, true) : 0;
+	/* "." means here, and never the top of a workspace that lies elsewhere. */
+	const bool names_a_place = *path == '/' || strspn(path, ".") == strcspn(path, "/");
+
+	return count || names_a_place ? count : pick_within(diff, path, false);
+}
+
+/* The diff need not start from what is applied, so the picked hunks are merged into that. */
+static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct diff_item *item,
+                     struct error *err)
+{
+	const struct diff_workspace *in = item->in;
+	const git_oid *tree = &in->workspace->trees.applied;
+	AUTO_MERGED struct merged merged = { .path = item->file.path };
+	AUTO_ENTRY struct entry wanted = { 0 };
+	const struct diff_text *text;
+	struct tree_file file;
+
+	if (diff_load(&text, diff, item - diff->items, err) < 0 ||
+	    blob_find_file(&file, in->repo, tree, item->change->path, err) < 0 ||
+	    (!file.mode &&
+	     blob_find_file(&file, in->repo, tree, change_origin(item->change), err) < 0) ||
+	    blob_read(&merged.before, in->repo, &file, err) < 0)
+		return -1;
+	wanted.kind = diff->loaded.after.kind;
+	wanted.mode = diff->loaded.after.mode;
+	hunks_apply(&wanted.bytes, &diff->loaded, item->picked_hunks);
+	if (merge_entries(&merged, &diff->loaded.before, &merged.before, &wanted, err) < 0)
+		return -1;
+	if (merged.conflict)
+		return error_set(
+			err, "the hunks picked in %s depend on other changes; pick the whole file",
+			item->file.path);
+	return graft_add_entry(edits, in->repo, item->change->path, &merged.after, err);
+}
+
+int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, struct error *err)
+{
+	const struct diff_workspace *in = &diff->workspaces[workspace];
+	AUTO_TREE_CHANGES struct tree_changes edits = { 0 };
+	AUTO_STRLIST struct strlist blocked = { 0 };
+
+	*out = diff->picked_count ? in->workspace->trees.applied : in->to.files;
+	for (const struct diff_item *item = diff->items; item < diff->items + diff->count; item++) {
+		if (item->in != in || !(item->picked || item->picked_hunks))
+			continue;
+		if (item->change->old_path)
+			graft_add(&edits, item->change->old_path, &(struct tree_file){ 0 });
+		if (item->picked)
+			graft_add(&edits, item->change->path, &item->change->after);
+		else if (add_hunks(&edits, diff, item, err) < 0)
+			return -1;
+	}
+	if (edits.count && graft_apply(out, &blocked, in->repo, &edits, NULL, err) < 0)
+		return -1;
+	if (blocked.count)
+		return error_set(err,
+		                 "%s takes the place of files that are not picked; pick those too",
+		                 blocked.items[0]);
+	return 0;
+}

@@ -1,0 +1,29 @@
+#include "core/review/rescue.h"
+
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "core/home.h"
+
+char *rescue_dir(const struct home *home, const struct apply_record *record)
+{
+	return xasprintf("%s/apply/rescued/%08x", home->state, (uint32_t)record->token);
+}
+
+int rescue_entry(const char *dir, const char *path, const struct entry *entry, struct error *err)
+{
+	AUTO_FREE char *copy = xasprintf("%s%s", dir, path);
+	AUTO_FREE char *parent = path_parent(copy);
+	/* Only its text: a real link could lead the next copy anywhere. */
+	const struct entry plain = { ENTRY_FILE,
+		                     entry->kind == ENTRY_FILE ? entry->mode & 0777 : 0600,
+		                     entry->bytes };
+
+	if (file_make_dirs(AT_FDCWD, parent, 0700, err) < 0 ||
+	    file_remove_tree(AT_FDCWD, copy, err) < 0)
+		return -1;
+	return entry_create(AT_FDCWD, copy, &plain) < 0 ? error_sys(err, "cannot write %s", copy)
+	                                                : 0;
+}

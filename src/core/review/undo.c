@@ -1,0 +1,182 @@
+/* Reversing an apply: the same merge, from what it wrote back to what it found. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "core/review/archive.h"
+#include "core/review/bring.h"
+#include "core/review/journal.h"
+#include "core/review/ledger.h"
+#include "core/review/merge.h"
+#include "core/review/refs.h"
+#include "core/review/rescue.h"
+#include "core/review/scaffold.h"
+
+struct undoing {
+	struct apply_report *report;
+	const char *here;
+	struct apply_record undone;
+	struct apply_record journal;
+	char *rescue_dir; /* set if the agent is gone, so that the tree has the only copy */
+};
+
+static void undoing_free(struct undoing *undoing)
+{
+	journal_release(&undoing->journal);
+	apply_record_free(&undoing->undone);
+	free(undoing->rescue_dir);
+}
+
+/* From its boundary if that is the one at hand, else in full. */
+static const char *shown_path(const struct undoing *undoing, const struct step *step)
+{
+	AUTO_FREE char *root = xstrndup(step->path, step->root_len ? step->root_len : 1);
+
+	return path_within(undoing->here, root) ? step->path + step->root_len + 1 : step->path;
+}
+
+static void on_obstacle(void *context, const struct step *step, const char *why)
+{
+	const struct undoing *undoing = context;
+
+	report_add(&undoing->report->conflicts, shown_path(undoing, step), why);
+}
+
+static int read_file(struct entry *out, const struct apply_record *record,
+                     const struct stored_entry *stored, struct error *err)
+{
+	return stored->kind == ENTRY_DIRECTORY ? 0 : apply_record_read(out, record, stored, err);
+}
+
+static int reverse(struct undoing *undoing, const struct step *step, struct error *err)
+{
+	AUTO_FD int root_fd = entry_open_dir(step->path, step->root_len);
+	AUTO_MERGED struct merged merged = { .path = step->path };
+	AUTO_ENTRY struct entry found = { 0 };
+	AUTO_ENTRY struct entry written = { 0 };
+
+	if (root_fd < 0)
+		return error_sys(err, "cannot undo in %.*s", (int)step->root_len, step->path);
+	if (read_file(&found, &undoing->undone, &step->before, err) < 0 ||
+	    read_file(&written, &undoing->undone, &step->after, err) < 0 ||
+	    entry_read(&merged.before, step->path, err) < 0)
+		return -1;
+	if (merged.before.kind == ENTRY_DIRECTORY)
+		entry_free(&merged.before);
+	if (merge_entries(&merged, &written, &merged.before, &found, err) < 0)
+		return -1;
+	if (merged.conflict) {
+		on_obstacle(undoing, step,
+		            !merged.before.kind ? "deleted or moved since"
+		            : !written.kind     ? "made again since"
+		            : merged.marked     ? "edited since, in the same lines"
+		                                : "changed since");
+		return 0;
+	}
+	if (entry_equal(&merged.before, &merged.after))
+		return 0;
+
+	const bool mode_is_as_written =
+		merged.before.kind == written.kind && merged.before.mode == written.mode;
+
+	merged.after.mode =
+		mode_is_as_written
+			? found.mode
+			: entry_mode_after(&merged.before, entry_is_executable(&merged.after));
+	report_change(undoing->report, shown_path(undoing, step), merged.before.kind,
+	              merged.after.kind);
+	return apply_record_add(&undoing->journal, step->path, step->root_len, &merged.before,
+	                        &merged.after, err);
+}
+
+static int note_agent(struct undoing *undoing, const struct home *home, struct error *err)
+{
+	const struct fields *was = &undoing->undone.notes;
+	const int64_t agent_id = fields_get_int(was, NOTE_AGENT_ID, 0);
+	struct fields *notes = &undoing->journal.notes;
+	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
+
+	fields_add_int(notes, NOTE_AGENT_ID, agent_id);
+	fields_add(notes, NOTE_AGENT_NAME, undoing->report->agent_name);
+	fields_add(notes, NOTE_UNDOES, path_name(undoing->undone.dir));
+	if (workspace_set_open(&set, home, agent_id, WORKSPACE_READ, err) == 0)
+		return ledger_note_undone(notes, set, &undoing->undone, err);
+	if (err->code != ENOENT)
+		return -1;
+	undoing->rescue_dir = rescue_dir(home, &undoing->journal);
+	return 0;
+}
+
+/* Gives the number of files that it copied. */
+static int rescue_work(const struct undoing *undoing, struct error *err)
+{
+	const struct apply_record *journal = &undoing->journal;
+	int count = 0;
+
+	for (size_t i = 0; undoing->rescue_dir && i < journal->count; i++) {
+		AUTO_ENTRY struct entry entry = { 0 };
+
+		if (read_file(&entry, journal, &journal->steps[i].before, err) < 0 ||
+		    (entry.kind &&
+		     rescue_entry(undoing->rescue_dir, journal->steps[i].path, &entry, err) < 0))
+			return -1;
+		count += entry.kind != ENTRY_ABSENT;
+	}
+	return count;
+}
+
+static int plan(struct undoing *undoing, const struct home *home, const struct progress *progress,
+                struct error *err)
+{
+	struct apply_report *report = undoing->report;
+
+	if (journal_begin(&undoing->journal, home, err) < 0)
+		return -1;
+	for (size_t i = 0; i < undoing->undone.count; i++) {
+		if (reverse(undoing, &undoing->undone.steps[i], err) < 0)
+			return -1;
+	}
+	if (scaffold_complete(&undoing->journal, &undoing->undone, on_obstacle, undoing, err) < 0)
+		return -1;
+	if (report->conflicts.count)
+		return error_set(err,
+		                 "cannot undo the apply of %s without losing later edits to %zu "
+		                 "file%s, so nothing was changed; take those edits back first",
+		                 report->agent_name, report->conflicts.count,
+		                 text_plural((long long)report->conflicts.count));
+	if (refs_note_undone(&undoing->journal.notes, &undoing->undone.notes, progress, err) < 0)
+		return -1;
+	return note_agent(undoing, home, err);
+}
+
+int apply_undo(struct apply_report *report, const struct home *home, const char *path,
+               const struct progress *progress, struct error *err)
+{
+	AUTO_FD int lock_fd = -1;
+	CLEANUP(undoing_free) struct undoing undoing = { report, path };
+
+	if (journal_lock(&lock_fd, home, progress, err) < 0)
+		return -1;
+
+	const int found = archive_find(&undoing.undone, home, path, err);
+
+	if (found <= 0)
+		return found < 0 ? -1 : error_set(err, "there is no apply to undo in %s", path);
+	xstrset(&report->agent_name,
+	        fields_get(&undoing.undone.notes, NOTE_AGENT_NAME, "an agent"));
+	xstrset(&report->branch, fields_get(&undoing.undone.notes, NOTE_BRANCH, NULL));
+
+	const int rescued =
+		plan(&undoing, home, progress, err) < 0 ? -1 : rescue_work(&undoing, err);
+
+	if (rescued < 0 || journal_commit(&undoing.journal, home, progress, err) < 0)
+		return -1;
+	if (rescued)
+		progress_notice(progress, "%s was discarded, so its files are kept under %s",
+		                report->agent_name, undoing.rescue_dir);
+	return 0;
+}
