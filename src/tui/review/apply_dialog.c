@@ -1,0 +1,449 @@
+#include "tui/review/apply_dialog.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fields.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "core/job.h"
+#include "core/review/apply.h"
+#include "tui/badge.h"
+#include "tui/review/picks.h"
+#include "tui/review/review.h"
+#include "tui/review/subject.h"
+#include "tui/ui.h"
+
+enum {
+	WIDTH = 68,
+	KEY_COLS = 5,
+};
+
+enum stage {
+	ASKING,
+	WORKING,
+	STOPPING,
+	REFUSED,
+};
+
+struct apply_dialog {
+	struct view view;
+	struct subject *owner;
+	apply_closed_fn *closed;
+	struct document *document; /* NULL for an undo */
+	char *undo_path;
+
+	enum stage stage;
+	char *text;           /* the question, the step that it is at, or why it was refused */
+	struct strlist items; /* files that run on the host, or that conflict */
+	struct scroll scroll;
+	struct job *job;
+};
+
+static void set_text(struct apply_dialog *dialog, enum stage stage, const char *text)
+{
+	dialog->stage = stage;
+	xstrset(&dialog->text, text);
+	strlist_free(&dialog->items);
+	dialog->scroll = (struct scroll){ 0 };
+	ui_redraw(dialog->view.ui);
+}
+
+static void finish(struct view *view, enum apply_outcome outcome)
+{
+	struct apply_dialog *dialog = (struct apply_dialog *)view;
+
+	view_close(view);
+	dialog->closed(dialog->owner, outcome);
+}
+
+/* Each of LINES is a path, ": " and a reason. */
+static void mark_conflicts(struct document *document, const struct strlist *lines)
+{
+	AUTO_STRLIST struct strlist paths = { 0 };
+
+	for (size_t i = 0; i < lines->count; i++)
+		for (const char *end = lines->items[i]; (end = strstr(end, ": ")); end++)
+			strlist_add_owned(&paths, xstrndup(lines->items[i], end - lines->items[i]));
+	document_mark_conflicts(document, &paths);
+}
+
+static int apply(struct apply_report *report, const struct apply_dialog *dialog,
+                 const struct progress *progress, struct error *err)
+{
+	const struct home *home = ui_home(dialog->view.ui);
+	AUTO_DIFF struct diff *diff = NULL;
+
+	if (picks_reopen(&diff, dialog->document, home, err) < 0)
+		return -1;
+	const struct apply_request request = { dialog->owner->agent_id, dialog->owner->name, diff,
+		                               progress };
+	const int status = apply_run(report, home, &request, err);
+
+	if (report->conflicts.count > 0)
+		mark_conflicts(dialog->document, &report->conflicts);
+	return status;
+}
+
+static int run(void *context, struct fields *result, const struct progress *progress,
+               struct error *err)
+{
+	const struct apply_dialog *dialog = context;
+	AUTO_APPLY_REPORT struct apply_report report = { 0 };
+	const int status = dialog->document ? apply(&report, dialog, progress, err)
+	                                    : apply_undo(&report, ui_home(dialog->view.ui),
+	                                                 dialog->undo_path, progress, err);
+	const char *name = report.agent_name ? report.agent_name : dialog->owner->name;
+	struct error ignored;
+
+	fields_add_list(result, "conflict", &report.conflicts);
+	fields_add_int(result, "changed", report.changed.count);
+	fields_add(result, "agent", name);
+	/* It only brings the list up to date, and the agent may have been discarded since. */
+	if (status == 0)
+		(void)subject_refresh_now(name, &ignored);
+	return status;
+}
+
+static void on_step(void *context, const char *text)
+{
+	struct apply_dialog *dialog = context;
+
+	set_text(dialog, dialog->stage, text);
+}
+
+static void refuse(struct apply_dialog *dialog, const struct strlist *conflicts)
+{
+	const size_t count = conflicts->count;
+	AUTO_FREE char *text = xasprintf(
+		dialog->document
+			? "Nothing was applied: in %zu file%s, your tree has changes that conflict."
+			: "Nothing was undone: %zu file%s cannot go back without losing later "
+			  "edits.",
+		count, text_plural(count));
+
+	set_text(dialog, REFUSED, text);
+	strlist_add_all(&dialog->items, strlist_items(conflicts));
+}
+
+static void say_done(const struct apply_dialog *dialog, const struct fields *result)
+{
+	const long long count = fields_get_int(result, "changed", 0);
+	const char *name = fields_get(result, "agent", "");
+	struct ui *ui = dialog->view.ui;
+
+	if (!dialog->document)
+		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %lld file%s restored", name, count,
+		       text_plural(count));
+	else if (count == 0)
+		ui_say(ui, ROLE_GOOD, "nothing new to apply: your tree has these changes");
+	else
+		ui_say(ui, ROLE_GOOD, "applied %lld file%s from %s; %s in its diff undoes that",
+		       count, text_plural(count), name, keymap_label(&diff_view_keys, "undo").text);
+}
+
+static void on_done(void *context, const struct fields *result, const struct error *err)
+{
+	struct apply_dialog *dialog = context;
+	AUTO_STRLIST struct strlist conflicts = { 0 };
+
+	dialog->job = NULL;
+	fields_get_list(&conflicts, result, "conflict");
+	if (!err) {
+		say_done(dialog, result);
+		finish(&dialog->view, APPLY_SETTLED);
+	} else if (conflicts.count > 0) {
+		refuse(dialog, &conflicts);
+	} else {
+		set_text(dialog, REFUSED, err->message);
+	}
+}
+
+static void start(struct apply_dialog *dialog, const struct job_spec *spec)
+{
+	struct error err;
+
+	if (job_start(&dialog->job, ui_base(dialog->view.ui), spec, &err) < 0)
+		set_text(dialog, REFUSED, err.message);
+}
+
+static void confirm(struct view *view)
+{
+	struct apply_dialog *dialog = (struct apply_dialog *)view;
+
+	set_text(dialog, WORKING, dialog->document ? "applying" : "undoing");
+	start(dialog, &(struct job_spec){ run, on_done, on_step, .context = dialog });
+}
+
+static int run_recovery(void *context, UNUSED struct fields *result,
+                        const struct progress *progress, struct error *err)
+{
+	return apply_recover(ui_home(((const struct view *)context)->ui), progress, err);
+}
+
+static void on_recovered(void *context, UNUSED const struct fields *result, const struct error *err)
+{
+	struct apply_dialog *dialog = context;
+
+	dialog->job = NULL;
+	if (err) {
+		set_text(dialog, REFUSED, err->message);
+		return;
+	}
+	ui_say(dialog->view.ui, ROLE_WARNING, "%s", dialog->text);
+	finish(&dialog->view, APPLY_SETTLED);
+}
+
+/* What recovery has to say, if anything, replaces the text. */
+static void stop(struct view *view)
+{
+	struct apply_dialog *dialog = (struct apply_dialog *)view;
+
+	job_cancel(take_ptr(&dialog->job));
+	set_text(dialog, STOPPING, "stopped: no file is left half done");
+	start(dialog, &(struct job_spec){ run_recovery, on_recovered, .notice = on_step,
+	                                  .context = dialog });
+}
+
+static bool is_wanted(const struct document_file *file, bool everything)
+{
+	return !file->omitted && (everything || picks_of_file(file) != PICKED_NONE);
+}
+
+static void pick_rest(struct view *view)
+{
+	struct document *document = ((struct apply_dialog *)view)->document;
+	const bool everything = picks_count(document).everything;
+
+	for (size_t i = 0; i < document->loaded; i++)
+		if (everything || document->files[i].conflict)
+			picks_set_file(&document->files[i], !document->files[i].conflict);
+	finish(view, APPLY_REPICKED);
+}
+
+static void by_sync(struct view *view)
+{
+	finish(view, APPLY_BY_SYNC);
+}
+
+static void by_branch(struct view *view)
+{
+	finish(view, APPLY_BY_BRANCH);
+}
+
+static void decline(struct view *view)
+{
+	finish(view, APPLY_DECLINED);
+}
+
+static bool is_asking(const struct view *view)
+{
+	return ((const struct apply_dialog *)view)->stage == ASKING;
+}
+
+static bool is_working(const struct view *view)
+{
+	return ((const struct apply_dialog *)view)->stage == WORKING;
+}
+
+static bool is_waiting(const struct view *view)
+{
+	return !((const struct apply_dialog *)view)->job;
+}
+
+static bool has_conflicts(const struct view *view)
+{
+	const struct apply_dialog *dialog = (const struct apply_dialog *)view;
+
+	return dialog->stage == REFUSED && dialog->document && dialog->items.count > 0;
+}
+
+static bool has_rest(const struct view *view)
+{
+	const struct document *document = ((const struct apply_dialog *)view)->document;
+
+	if (!has_conflicts(view))
+		return false;
+	const bool everything = picks_count(document).everything;
+	bool clean = false, conflicting = false;
+
+	for (size_t i = 0; i < document->loaded; i++)
+		if (is_wanted(&document->files[i], everything))
+			*(document->files[i].conflict ? &conflicting : &clean) = true;
+	return clean && conflicting;
+}
+
+/* The dialog lists those that apply. */
+const struct keymap apply_dialog_keys = {
+	"Applying",
+	(const struct binding[]){
+		{ "y", "confirm", "go ahead", confirm, NULL, is_asking },
+		{ "S", "sync", "merge your tree into the agent's, for it to resolve", by_sync, NULL,
+	          has_conflicts },
+		{ "p", "pick-rest", "pick only the files that do not conflict", pick_rest, NULL,
+	          has_rest },
+		{ "b", "branch", "put the agent's work on a new branch instead", by_branch, NULL,
+	          has_conflicts },
+		{ "esc q n", "decline", "go back", decline, NULL, is_waiting },
+		{ "esc", "abort", "stop it", stop, NULL, is_working },
+		{ 0 },
+	},
+};
+
+/* Gives their number. CANVAS may be NULL. */
+static int draw_choices(const struct view *view, struct canvas *canvas, struct rect area)
+{
+	int count = 0;
+
+	for (const struct binding *key = apply_dialog_keys.bindings; key->action; key++) {
+		if (!key->applies(view))
+			continue;
+		if (canvas) {
+			struct pen pen = pen_at(canvas, area, count);
+
+			pen_printf(&pen, ROLE_KEY, "%-*s ", KEY_COLS - 1,
+			           keymap_label(&apply_dialog_keys, key->action).text);
+			pen_text(&pen, key->run == decline ? ROLE_MUTED : ROLE_TEXT, key->help);
+		}
+		count++;
+	}
+	return count;
+}
+
+static void draw_items(struct apply_dialog *dialog, struct canvas *canvas, struct rect area)
+{
+	const bool conflicts = dialog->stage == REFUSED;
+	const size_t count = dialog->items.count;
+
+	if (count > (size_t)area.height && area.height > 1) {
+		struct pen pen = pen_at(canvas, rect_cut_bottom(&area, 1), 0);
+
+		pen_printf(&pen, ROLE_MUTED, "  %zu in all; scroll for the rest", count);
+	}
+	scroll_fit(&dialog->scroll, count, area.height);
+	for (int row = 0; row < area.height && dialog->scroll.first + row < count; row++) {
+		struct pen pen = pen_at(canvas, area, row);
+
+		pen_printf(&pen, conflicts ? ROLE_BAD : ROLE_WARNING, "%s ",
+		           theme_glyph(conflicts ? GLYPH_CROSS : GLYPH_WARNING));
+		pen_text(&pen, ROLE_TEXT, dialog->items.items[dialog->scroll.first + row]);
+	}
+}
+
+static const char *title(const struct apply_dialog *dialog)
+{
+	if (dialog->stage != REFUSED)
+		return dialog->document ? "apply" : "undo";
+	if (dialog->items.count > 0)
+		return "conflict";
+	return dialog->document ? "not applied" : "not undone";
+}
+
+static void draw(struct view *view, struct canvas *canvas, struct rect area)
+{
+	struct apply_dialog *dialog = (struct apply_dialog *)view;
+	AUTO_FREE char *text =
+		dialog->job ? xasprintf("%s %s", theme_spinner(clock_now_ms()),
+	                                dialog->stage == STOPPING ? "stopping" : dialog->text)
+			    : xstrdup(dialog->text);
+	const int width = MIN(WIDTH, area.width - 6);
+	const int text_rows = pen_wrap(NULL, (struct rect){ .width = width }, ROLE_TEXT, text);
+	const int choices = draw_choices(view, NULL, area);
+	const int item_rows = MIN(dialog->items.count, (size_t)area.height / 2);
+	struct rect inside =
+		panel_dialog(canvas, area, title(dialog), width,
+	                     text_rows + (item_rows ? item_rows + 1 : 0) + 1 + choices);
+
+	draw_choices(view, canvas, rect_cut_bottom(&inside, choices));
+	pen_wrap(canvas, rect_cut_top(&inside, text_rows), ROLE_TEXT, text);
+	draw_items(dialog, canvas, rect_inset(inside, 0, inside.height > 2));
+	if (dialog->job)
+		ui_redraw_in(view->ui, THEME_SPINNER_MS);
+}
+
+static void move(struct view *view, enum motion motion)
+{
+	scroll_pan(&((struct apply_dialog *)view)->scroll, motion);
+}
+
+static void free_dialog(struct view *view)
+{
+	struct apply_dialog *dialog = (struct apply_dialog *)view;
+
+	job_cancel(dialog->job);
+	strlist_free(&dialog->items);
+	free(dialog->undo_path);
+	free(dialog->text);
+	free(dialog);
+}
+
+static struct apply_dialog *push(struct subject *owner, apply_closed_fn *closed)
+{
+	static const struct view_type type = {
+		.keys = &apply_dialog_keys,
+		.floats = true,
+		.draw = draw,
+		.move = move,
+		.free = free_dialog,
+	};
+	struct apply_dialog *dialog = xcalloc(1, sizeof(*dialog));
+
+	*dialog = (struct apply_dialog){ { &type }, owner, closed };
+	ui_push(owner->view.ui, &dialog->view);
+	return dialog;
+}
+
+static void describe(struct buffer *text, const struct picks_tally *picks)
+{
+	const size_t whole = picks->files - picks->partial_files;
+
+	if (whole > 0)
+		buffer_printf(text, "%zu %sfile%s", whole, picks->everything ? "" : "picked ",
+		              text_plural(whole));
+	if (picks->hunks > 0)
+		buffer_printf(text, "%s%zu picked hunk%s", whole > 0 ? " and " : "", picks->hunks,
+		              text_plural(picks->hunks));
+	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
+}
+
+void apply_dialog_open(struct subject *owner, struct document *document, const char *scope,
+                       apply_closed_fn *closed)
+{
+	struct apply_dialog *dialog = push(owner, closed);
+	const struct agent_info *agent = subject_agent(owner);
+	const struct picks_tally picks = picks_count(document);
+	const size_t omitted = document->tally.omitted;
+	struct buffer text = { 0 };
+
+	dialog->document = document;
+	for (size_t i = 0; i < document->loaded; i++) {
+		const struct diff_file *about = &document->files[i].about;
+
+		if (about->risk && is_wanted(&document->files[i], picks.everything))
+			strlist_add_owned(&dialog->items,
+			                  xasprintf("%s: %s", about->path, about->risk));
+	}
+	buffer_add_text(&text, "Apply ");
+	describe(&text, &picks);
+	buffer_printf(&text, " from %s to %s?\nFrom: %s, as of checkpoint %d.", owner->name,
+	              agent ? badge_repository(agent) : "your tree", scope, document->checkpoint);
+	if (picks.everything && omitted > 0)
+		buffer_printf(&text, "\nThis leaves out %zu file%s that could not be captured.",
+		              omitted, text_plural(omitted));
+	if (dialog->items.count > 0)
+		buffer_add_text(&text,
+		                "\n\nThese may later run on your machine, outside any sandbox:");
+	dialog->text = buffer_take(&text);
+}
+
+void apply_dialog_open_undo(struct subject *owner, const char *path, apply_closed_fn *closed)
+{
+	struct apply_dialog *dialog = push(owner, closed);
+
+	dialog->undo_path = xstrdup(path);
+	dialog->text = xasprintf("Undo the last apply to %s, whichever agent's it was?\n"
+	                         "Edits made since then are kept.",
+	                         path_name(path));
+}

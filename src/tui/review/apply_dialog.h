@@ -1,0 +1,23 @@
+/* Asks before an apply or an undo, shows its progress, and on a conflict offers the ways out. */
+#pragma once
+
+struct document;
+struct subject;
+
+enum apply_outcome {
+	APPLY_DECLINED,
+	APPLY_SETTLED,   /* it was done, or it failed and the operator has been told */
+	APPLY_REPICKED,  /* the document's picks are now the files that do not conflict */
+	APPLY_BY_SYNC,   /* the operator chose that way out: it is for the owner to take */
+	APPLY_BY_BRANCH, /* likewise */
+};
+
+/* Runs once the dialog has closed. */
+typedef void apply_closed_fn(struct subject *owner, enum apply_outcome outcome);
+
+/* DOCUMENT must be complete, and last as long as the dialog. SCOPE says what it shows. */
+void apply_dialog_open(struct subject *owner, struct document *document, const char *scope,
+                       apply_closed_fn *closed);
+
+/* For the last apply to the boundary that holds PATH. */
+void apply_dialog_open_undo(struct subject *owner, const char *path, apply_closed_fn *closed);

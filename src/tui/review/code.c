@@ -1,0 +1,204 @@
+#include "tui/review/code.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <utf8proc.h>
+
+#include "core/review/diff.h"
+
+enum {
+	TAB_COLS = 4,
+	JOINER = 0x200d,
+};
+
+/* A character with its marks, or what is drawn in place of one. */
+struct piece {
+	size_t len;
+	int width;
+	char stand_in[16]; /* empty if the bytes are drawn as they are */
+};
+
+static bool is_mark(int32_t code)
+{
+	const utf8proc_category_t category = utf8proc_category(code);
+
+	return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME;
+}
+
+static bool is_unseen(int32_t code)
+{
+	const utf8proc_property_t *property = utf8proc_get_property(code);
+
+	return property->ignorable || property->charwidth == 0 ||
+	       property->category == UTF8PROC_CATEGORY_CF ||
+	       property->category == UTF8PROC_CATEGORY_ZL ||
+	       property->category == UTF8PROC_CATEGORY_ZP;
+}
+
+/* Emoji need their joiners and selectors; after ASCII those could only hide something. */
+static size_t with_marks(const char *text, size_t len, size_t taken)
+{
+	const bool after_ascii = taken == 1;
+
+	while (taken < len && (text[taken] & 0x80) && !theme_get().ascii) {
+		int32_t code;
+		const utf8proc_ssize_t size =
+			utf8proc_iterate((const uint8_t *)text + taken, len - taken, &code);
+
+		if (size <= 0 || taken + size > CELL_TEXT_MAX ||
+		    !(is_mark(code) || code == JOINER) ||
+		    (after_ascii && utf8proc_get_property(code)->ignorable))
+			break;
+		taken += size;
+	}
+	return taken;
+}
+
+static struct piece next_piece(const char *text, size_t len, size_t column)
+{
+	const uint8_t first = *text;
+	struct piece piece = { .len = 1, .width = 1 };
+	int32_t code;
+
+	if (first >= ' ' && first <= '~') {
+		piece.len = with_marks(text, len, 1);
+		return piece;
+	}
+	const utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, len, &code);
+	char *out = piece.stand_in;
+
+	piece.len = MAX(size, 1);
+	if (first == '\t') {
+		snprintf(out, sizeof(piece.stand_in), "%*s", (int)(TAB_COLS - column % TAB_COLS),
+		         "");
+	} else if (first < 0x80) {
+		snprintf(out, sizeof(piece.stand_in), "^%c", first ^ 0x40);
+	} else if (size <= 0) {
+		snprintf(out, sizeof(piece.stand_in), "<%02x>", first);
+	} else if (theme_get().ascii || is_unseen(code)) {
+		snprintf(out, sizeof(piece.stand_in), "<U+%04X>", (unsigned)code);
+	} else {
+		piece.len = with_marks(text, len, size);
+		piece.width = pen_width(text, piece.len);
+		return piece;
+	}
+	piece.width = strlen(out);
+	return piece;
+}
+
+size_t code_column(const char *text, size_t offset)
+{
+	size_t column = 0;
+
+	for (size_t at = 0; at < offset;) {
+		const struct piece piece = next_piece(text + at, offset - at, column);
+
+		at += piece.len;
+		column += piece.width;
+	}
+	return column;
+}
+
+static char lower(char c)
+{
+	return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
+}
+
+const char *code_find(const char *text, size_t len, const char *needle)
+{
+	const size_t size = strlen(needle);
+
+	for (size_t i = 0; i < size; i++)
+		if (lower(needle[i]) != needle[i])
+			return memmem(text, len, needle, size);
+	for (size_t at = 0; at + size <= len; at++) {
+		size_t same = 0;
+
+		while (same < size && lower(text[at + same]) == needle[same])
+			same++;
+		if (same == size)
+			return text + at;
+	}
+	return NULL;
+}
+
+/* What is known of the highlights, as drawing moves along a line. */
+struct lights {
+	size_t word;
+	size_t match_end;
+};
+
+static struct style style_at(struct lights *lights, const struct code *code, size_t at)
+{
+	const size_t needle_len = code->needle ? strlen(code->needle) : 0;
+	const struct diff_span *words = code->words;
+
+	if (needle_len > 0 &&
+	    code_find(code->text + at, MIN(needle_len, code->len - at), code->needle))
+		lights->match_end = at + needle_len;
+	if (at < lights->match_end)
+		return theme_style(ROLE_MATCH);
+	while (lights->word < code->word_count &&
+	       at >= words[lights->word].start + words[lights->word].len)
+		lights->word++;
+	const bool changed = lights->word < code->word_count && at >= words[lights->word].start;
+
+	return theme_style(changed ? code->word_role : code->role);
+}
+
+static void draw_piece(struct pen pen, const struct piece *piece, const char *text)
+{
+	if (!piece->stand_in[0])
+		pen_bytes(&pen, ROLE_TEXT, text, piece->len);
+	else
+		pen_text(&pen,
+		         *text == '\t'   ? ROLE_TEXT
+		         : *text == '\r' ? ROLE_MUTED
+		                         : ROLE_WARNING,
+		         piece->stand_in);
+}
+
+static struct pen begin_row(struct canvas *canvas, struct rect area, int row, enum role role)
+{
+	struct pen pen = pen_at(canvas, area, row);
+
+	if (canvas)
+		pen_fill(&pen, role);
+	return pen;
+}
+
+int code_draw(struct canvas *canvas, struct rect area, const struct code *code, size_t pan)
+{
+	struct pen pen = begin_row(canvas, area, 0, code->role);
+	struct lights lights = { 0 };
+	size_t column = 0;
+	int rows = 1;
+
+	for (size_t at = 0; at < code->len;) {
+		const struct piece piece = next_piece(code->text + at, code->len - at, column);
+
+		if (column >= pan) {
+			if (piece.width > pen_room(&pen) && rows < area.height)
+				pen = begin_row(canvas, area, rows++, code->role);
+			const bool more = rows >= area.height && at + piece.len < code->len;
+
+			if (piece.width + more > pen_room(&pen)) {
+				if (canvas)
+					pen_right(&pen, ROLE_ACCENT, theme_glyph(GLYPH_ELLIPSIS));
+				break;
+			}
+			struct pen cells = pen_column(&pen, piece.width);
+
+			if (canvas) {
+				cells.base = style_at(&lights, code, at);
+				draw_piece(cells, &piece, code->text + at);
+			}
+		} else if (column + piece.width > pan) {
+			pen_column(&pen, column + piece.width - pan);
+		}
+		at += piece.len;
+		column += piece.width;
+	}
+	return rows;
+}

@@ -1,0 +1,35 @@
+/*
+ * Draws one line of a file so that nothing in it hides: controls as ^[, invalid bytes as <ff>, and
+ * invisible or reordering characters as <U+202E>. The cost depends on what is in sight and to its
+ * left, not on the line's length.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tui/pen.h"
+
+struct diff_span;
+
+struct code {
+	const char *text;
+	size_t len;
+	enum role role;
+	enum role word_role;
+	const struct diff_span *words; /* in order */
+	size_t word_count;
+	const char *needle; /* to highlight, or NULL */
+};
+
+/*
+ * Fills as many rows of AREA as the line needs from its column PAN on, and gives their number. An
+ * ellipsis ends a line that needs more. CANVAS may be NULL.
+ */
+int code_draw(struct canvas *canvas, struct rect area, const struct code *code, size_t pan);
+
+/* The column at which byte number OFFSET of TEXT is drawn. */
+size_t code_column(const char *text, size_t offset);
+
+/* Where NEEDLE first is in TEXT, or NULL. Case counts only if NEEDLE has a capital. */
+const char *code_find(const char *text, size_t len, const char *needle);

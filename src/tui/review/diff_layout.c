@@ -1,0 +1,168 @@
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "tui/review/diff_view.h"
+#include "tui/review/label.h"
+#include "tui/review/picks.h"
+#include "tui/review/review.h"
+
+enum {
+	/* In a narrower window the files are listed above the diff. */
+	BESIDE_COLS = 120,
+	LIST_COLS_MIN = 30,
+	LIST_COLS_MAX = 52,
+	/* In a lower one there is only the diff. */
+	LIST_ROWS_MIN = 14,
+};
+
+const char *scope_name(enum scope scope)
+{
+	static const char *const names[] = {
+		[SCOPE_ALL] = "all changes",
+		[SCOPE_UNSEEN] = "changes since you last looked",
+		[SCOPE_UNAPPLIED] = "changes not yet applied",
+		[SCOPE_STEP] = "changes of this step",
+	};
+
+	return names[scope];
+}
+
+void diff_view_header(struct view *view, struct pen *pen)
+{
+	const struct diff_view *diff = (struct diff_view *)view;
+	const struct document *document = diff->pager.document;
+
+	subject_header(&diff->subject, pen);
+	pen_dot(pen);
+	pen_text(pen, ROLE_ACCENT, scope_name(diff->scope));
+	if (document && document->files) {
+		pen_dot(pen);
+		pen_printf(pen, ROLE_MUTED, "checkpoint %d", document->checkpoint);
+	}
+}
+
+void diff_view_status(struct view *view, struct pen *pen)
+{
+	const struct pager *pager = &((struct diff_view *)view)->pager;
+	const struct picks_tally picks =
+		pager->document ? picks_count(pager->document) : (struct picks_tally){ 0 };
+
+	if (picks.files > 0 && !picks.everything) {
+		pen_printf(pen, ROLE_BADGE, " picked +%zu -%zu ", picks.added, picks.removed);
+		pen_space(pen, 2);
+	}
+	if (pager->needle) {
+		struct pen needle = pen_column(
+			pen, MIN(pen_width(pager->needle, strlen(pager->needle)) + 3, 24));
+
+		pen_printf(&needle, ROLE_MATCH, " /%s ", pager->needle);
+		pen_space(pen, 2);
+	}
+}
+
+static struct pen notice(struct canvas *canvas, struct rect *area, enum role role, enum glyph glyph)
+{
+	struct pen pen = pen_at(canvas, rect_cut_top(area, area->height > 6), 0);
+
+	pen_printf(&pen, role, " %s ", theme_glyph(glyph));
+	return pen;
+}
+
+/* Of the files that run on the host, or else of those omitted. */
+static void name_files(struct pen *pen, const struct document *document, bool risky)
+{
+	const char *separator = ": ";
+
+	for (size_t i = 0; i < document->loaded && pen_room(pen) > 0; i++) {
+		const struct document_file *file = &document->files[i];
+
+		if (risky ? !file->about.risk : !file->omitted)
+			continue;
+		pen_printf(pen, ROLE_TEXT, "%s%s", separator, file->about.path);
+		separator = ", ";
+	}
+}
+
+static void draw_notices(const struct diff_view *diff, struct canvas *canvas, struct rect *area)
+{
+	const struct document *document = diff->pager.document;
+	const struct document_tally *tally = &document->tally;
+	struct pen pen;
+
+	if (diff->behind) {
+		pen = notice(canvas, area, ROLE_ACCENT, GLYPH_DIAMOND);
+		pen_printf(&pen, ROLE_ACCENT,
+		           "%s has changed since this was shown: ", diff->subject.name);
+		pen_text(&pen, ROLE_KEY, keymap_label(&diff_view_keys, "reload").text);
+		pen_text(&pen, ROLE_ACCENT, " reloads");
+	}
+	if (document->conflict) {
+		pen = notice(canvas, area, ROLE_BAD, GLYPH_CROSS);
+		pen_text(&pen, ROLE_BAD, document->conflict);
+		pen_dot(&pen);
+		pen_text(&pen, ROLE_KEY, keymap_label(&diff_view_keys, "sync").text);
+		pen_text(&pen, ROLE_MUTED, " hands that to the agent");
+	}
+	if (tally->risks > 0) {
+		pen = notice(canvas, area, ROLE_WARNING, GLYPH_WARNING);
+		pen_printf(&pen, ROLE_WARNING, "%zu file%s may later run on the host", tally->risks,
+		           text_plural(tally->risks));
+		name_files(&pen, document, true);
+	}
+	if (tally->omitted > 0) {
+		pen = notice(canvas, area, ROLE_WARNING, GLYPH_RING);
+		pen_printf(&pen, ROLE_WARNING, "%zu file%s could not be captured", tally->omitted,
+		           text_plural(tally->omitted));
+		name_files(&pen, document, false);
+	}
+}
+
+static char *empty_text(const struct diff_view *diff)
+{
+	const struct key_label key = keymap_label(&diff_view_keys, "scope");
+
+	if (diff->scope == SCOPE_UNSEEN)
+		return xasprintf("Nothing has changed since you last looked. %s shows more.",
+		                 key.text);
+	if (diff->scope == SCOPE_UNAPPLIED)
+		return xasprintf("Nothing is left to apply. %s shows all changes.", key.text);
+	if (diff->to != DIFF_LATEST)
+		return xstrdup(diff->scope == SCOPE_ALL ? "Nothing had changed by then."
+		                                        : "No file changed in this step.");
+	return xasprintf("%s has changed no file.", diff->subject.name);
+}
+
+static struct rect cut_list(const struct diff_view *diff, struct rect *area)
+{
+	if (diff->zoomed || !pager_row(&diff->pager))
+		return (struct rect){ 0 };
+	if (area->width >= BESIDE_COLS)
+		return rect_cut_left(area, MAX(MIN(area->width / 4, LIST_COLS_MAX), LIST_COLS_MIN));
+	if (area->height < LIST_ROWS_MIN && !diff->list_focused)
+		return (struct rect){ 0 };
+	const size_t rows = area->height / (diff->list_focused ? 2 : 5);
+
+	return rect_cut_top(area, MIN(diff->pager.document->file_count, rows) + 2);
+}
+
+void diff_view_draw(struct diff_view *diff, struct canvas *canvas, struct rect area)
+{
+	AUTO_FREE char *empty = empty_text(diff);
+
+	if (diff->pager.document)
+		draw_notices(diff, canvas, &area);
+	const struct rect list = cut_list(diff, &area);
+	const struct rect inside = panel_draw(canvas, area, !diff->list_focused);
+	struct pen top = panel_top(canvas, area);
+
+	diff->panel = area;
+	pager_draw(&diff->pager, canvas, inside, empty);
+	if (diff->to == DIFF_LATEST)
+		panel_tabs(&top, PANEL_TAB_DIFF);
+	pager_draw_frame(&diff->pager, canvas, area, &top);
+	if (list.height > 0)
+		file_list_draw(&diff->list, &diff->pager, canvas, list, diff->list_focused);
+	else
+		diff->list = (struct file_list){ 0 };
+}

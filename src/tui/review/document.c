@@ -1,0 +1,173 @@
+#include "tui/review/document.h"
+
+#include <event2/event.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "core/job.h"
+#include "core/review/forecast.h"
+#include "tui/review/sheet.h"
+#include "tui/ui.h"
+
+struct document_load {
+	const struct home *home;
+	struct sheet *sheet;
+	struct job *job;
+	struct event *failed; /* reports from the loop that the job could not start */
+	void (*changed)(void *context);
+	void *context;
+};
+
+static int compare_paths(const void *path, const void *item)
+{
+	return strcmp(path, *(char *const *)item);
+}
+
+void document_mark_conflicts(struct document *document, struct strlist *paths)
+{
+	strlist_sort(paths);
+	for (size_t i = 0; i < document->file_count; i++) {
+		const struct diff_file *about = &document->files[i].about;
+		AUTO_FREE char *path = text_scrub(xstrdup(about->path));
+		AUTO_FREE char *old_path = text_scrub(xstrdup(about->old_path));
+		const char *const *items = strlist_items(paths);
+
+		document->files[i].conflict =
+			bsearch(path, items, paths->count, sizeof(*items), compare_paths) ||
+			bsearch(old_path, items, paths->count, sizeof(*items), compare_paths);
+	}
+}
+
+static void count_file(struct document_tally *tally, const struct document_file *file)
+{
+	const struct diff_text *text = &file->text;
+
+	tally->files += !file->omitted;
+	tally->omitted += file->omitted;
+	tally->risks += file->about.risk != NULL;
+	tally->applied += file->about.applied;
+	tally->added += text->stat.added;
+	tally->removed += text->stat.removed;
+	for (size_t i = text->line_count; i > 0 && i + 8 > text->line_count; i--)
+		tally->last_number = MAX(tally->last_number, MAX(text->lines[i - 1].old_number,
+		                                                 text->lines[i - 1].new_number));
+}
+
+/* Takes in what the job has written so far. */
+static void catch_up(struct document *document)
+{
+	const struct sheet *sheet = document->load->sheet;
+	const int stage = sheet->stage;
+
+	if (stage == SHEET_BLANK)
+		return;
+	document->checkpoint = sheet->checkpoint;
+	document->files = sheet->files;
+	document->file_count = sheet->file_count;
+	document->rows = sheet->rows;
+	for (const size_t loaded = sheet->loaded; document->loaded < loaded; document->loaded++) {
+		count_file(&document->tally, &document->files[document->loaded]);
+		document->row_count = document->files[document->loaded].end_row;
+	}
+	document->complete = stage == SHEET_COMPLETE;
+}
+
+static int run(void *context, struct fields *result, const struct progress *progress,
+               struct error *err)
+{
+	struct document *document = context;
+	const struct document_request *request = &document->request;
+	const struct home *home = document->load->home;
+
+	if (sheet_fill(document->load->sheet, home, request, progress, err) < 0)
+		return -1;
+	if (!request->forecast)
+		return 0;
+
+	struct forecast *forecast = forecast_conflicts(
+		home, &(struct forecast_agent){ request->agent_id, request->forecast }, 1);
+	AUTO_FREE char *conflict = forecast_describe(forecast);
+
+	catch_up(document);
+	document_mark_conflicts(document, &forecast->paths);
+	fields_add(result, "conflict", conflict);
+	forecast_free(forecast, 1);
+	return 0;
+}
+
+static void on_step(void *context, UNUSED const char *text)
+{
+	struct document *document = context;
+
+	catch_up(document);
+	document->load->changed(document->load->context);
+}
+
+static void on_done(void *context, const struct fields *result, const struct error *err)
+{
+	struct document *document = context;
+
+	document->load->job = NULL;
+	catch_up(document);
+	if (err && !document->complete)
+		document->error = xstrdup(err->message);
+	document->complete = true;
+	document->conflict = xstrdup(fields_get(result, "conflict", NULL));
+	document->load->changed(document->load->context);
+}
+
+static void on_failed(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct document *document = context;
+
+	document->complete = true;
+	document->load->changed(document->load->context);
+}
+
+struct document *document_open(struct ui *ui, const struct document_request *request,
+                               void (*changed)(void *context), void *context)
+{
+	struct document *document = xcalloc(1, sizeof(*document));
+	struct document_load *load = xcalloc(1, sizeof(*load));
+	const struct job_spec spec = { run, on_done, on_step, .context = document };
+	struct error err;
+
+	*load = (struct document_load){ .home = ui_home(ui),
+		                        .changed = changed,
+		                        .context = context };
+	document->request = *request;
+	document->load = load;
+	load->sheet = sheet_new(&err);
+	if (!load->sheet || job_start(&load->job, ui_base(ui), &spec, &err) < 0) {
+		document->error = xstrdup(err.message);
+		load->failed = xcheck(evtimer_new(ui_base(ui), on_failed, document));
+		event_active(load->failed, EV_TIMEOUT, 0);
+	}
+	/* It was only lent, and the job has its own copy. */
+	document->request.forecast = NULL;
+	return document;
+}
+
+void document_free(struct document *document)
+{
+	if (!document)
+		return;
+	job_cancel(document->load->job);
+	if (document->load->failed)
+		event_free(document->load->failed);
+	sheet_free(document->load->sheet);
+	free(document->load);
+	free(document->error);
+	free(document->conflict);
+	free(document);
+}
+
+const struct diff_line *document_line(const struct document *document, size_t row)
+{
+	if (row >= document->row_count || document->rows[row].kind != ROW_LINE)
+		return NULL;
+	return &document->files[document->rows[row].file].text.lines[document->rows[row].line];
+}

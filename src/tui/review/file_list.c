@@ -1,0 +1,68 @@
+#include "tui/review/file_list.h"
+
+#include "tui/panel.h"
+#include "tui/review/label.h"
+#include "tui/review/pager.h"
+#include "tui/review/picks.h"
+
+static void follow(struct file_list *list, const struct pager *pager)
+{
+	list->scroll.cursor = pager_row(pager)->file;
+	scroll_fit(&list->scroll, pager->document->loaded, list->inside.height);
+}
+
+static void draw_file(struct pen pen, const struct document_file *file, bool selected, bool focused)
+{
+	static const char *const boxes[] = { "[ ] ", "[-] ", "[x] " };
+	const enum picked picked = picks_of_file(file);
+
+	if (selected)
+		pen_fill(&pen, focused ? ROLE_SELECTED : ROLE_BAR);
+	pen_text(&pen, ROLE_ACCENT, selected ? theme_glyph(GLYPH_POINTER) : " ");
+	if (picked != PICKED_NONE)
+		pen_text(&pen, ROLE_KEY, boxes[picked]);
+	pen_right(&pen, ROLE_TEXT, " ");
+	label_file(&pen, selected ? ROLE_STRONG : ROLE_TEXT, file);
+}
+
+void file_list_draw(struct file_list *list, const struct pager *pager, struct canvas *canvas,
+                    struct rect area, bool focused)
+{
+	const struct document *document = pager->document;
+	const struct document_tally *tally = &document->tally;
+	struct pen top = panel_top(canvas, area);
+
+	list->inside = panel_draw(canvas, area, focused);
+	pen_space(&top, 1);
+	label_changes(&top, tally->files, tally->added, tally->removed);
+	pen_space(&top, 1);
+	follow(list, pager);
+	for (int row = 0; row < list->inside.height; row++) {
+		const size_t file = list->scroll.first + row;
+
+		if (file < document->loaded)
+			draw_file(pen_at(canvas, list->inside, row), &document->files[file],
+			          file == list->scroll.cursor, focused);
+	}
+	panel_scrollbar(canvas, area, list->scroll.first, document->loaded);
+}
+
+void file_list_move(struct file_list *list, struct pager *pager, enum motion motion)
+{
+	if (!pager_row(pager))
+		return;
+	follow(list, pager);
+	scroll_move(&list->scroll, motion);
+	pager_show(pager, pager->document->files[list->scroll.cursor].first_row);
+}
+
+bool file_list_click(const struct file_list *list, struct pager *pager, int x, int y)
+{
+	const size_t file = list->scroll.first + (y - list->inside.y);
+
+	if (!pager_row(pager) || !rect_contains(list->inside, x, y) ||
+	    file >= pager->document->loaded)
+		return false;
+	pager_show(pager, pager->document->files[file].first_row);
+	return true;
+}

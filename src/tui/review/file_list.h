@@ -1,0 +1,23 @@
+/* The files of a pager's document. The selected one is that which the pager's cursor is in. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tui/canvas.h"
+#include "tui/scroll.h"
+
+struct pager;
+
+/* All zeroes is a list that is not in sight. */
+struct file_list {
+	struct scroll scroll;
+	struct rect inside;
+};
+
+/* Draws a panel in AREA. */
+void file_list_draw(struct file_list *list, const struct pager *pager, struct canvas *canvas,
+                    struct rect area, bool focused);
+
+void file_list_move(struct file_list *list, struct pager *pager, enum motion motion);
+/* Selects the file that was drawn at this cell. False if there is none. */
+bool file_list_click(const struct file_list *list, struct pager *pager, int x, int y);

@@ -1,0 +1,122 @@
+#include "tui/review/picks.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+
+static size_t unit_count(const struct document_file *file)
+{
+	return MAX(file->text.hunk_count, 1);
+}
+
+enum picked picks_of_file(const struct document_file *file)
+{
+	if (!memchr(file->picks, true, unit_count(file)))
+		return PICKED_NONE;
+	return memchr(file->picks, false, unit_count(file)) ? PICKED_SOME : PICKED_ALL;
+}
+
+void picks_set_file(struct document_file *file, bool picked)
+{
+	memset(file->picks, picked && !file->omitted, unit_count(file));
+}
+
+static void count_hunks(struct picks_tally *tally, const struct document_file *file)
+{
+	for (size_t i = 0; i < file->text.hunk_count; i++) {
+		const struct diff_hunk *hunk = &file->text.hunks[i];
+
+		tally->hunks += file->picks[i];
+		for (size_t line = 0; file->picks[i] && line < hunk->line_count; line++) {
+			tally->added += file->text.lines[hunk->first_line + line].origin == '+';
+			tally->removed += file->text.lines[hunk->first_line + line].origin == '-';
+		}
+	}
+	tally->partial_files++;
+}
+
+struct picks_tally picks_count(const struct document *document)
+{
+	struct picks_tally tally = { 0 };
+
+	for (size_t i = 0; i < document->loaded; i++) {
+		const struct document_file *file = &document->files[i];
+		const enum picked picked = picks_of_file(file);
+
+		tally.files += picked != PICKED_NONE;
+		if (picked == PICKED_SOME) {
+			count_hunks(&tally, file);
+		} else if (picked == PICKED_ALL) {
+			tally.added += file->text.stat.added;
+			tally.removed += file->text.stat.removed;
+		}
+	}
+	if (tally.files > 0)
+		return tally;
+	return (struct picks_tally){
+		.everything = true,
+		.files = document->tally.files,
+		.added = document->tally.added,
+		.removed = document->tally.removed,
+	};
+}
+
+static bool same_lines(const struct diff_text *a, const struct diff_text *b)
+{
+	if (a->hunk_count != b->hunk_count || a->line_count != b->line_count)
+		return false;
+	for (size_t i = 0; i < a->line_count; i++) {
+		const struct diff_line *one = &a->lines[i];
+		const struct diff_line *other = &b->lines[i];
+
+		if (one->origin != other->origin || one->old_number != other->old_number ||
+		    one->len != other->len || memcmp(one->text, other->text, one->len) != 0)
+			return false;
+	}
+	return true;
+}
+
+static int outdated(struct error *err)
+{
+	return error_set(err, "the diff has changed since it was shown; read it again, then apply");
+}
+
+static int repeat_picks(struct diff *diff, size_t index, const struct document_file *file,
+                        struct error *err)
+{
+	const enum picked picked = picks_of_file(file);
+	const struct diff_text *text;
+
+	if (strcmp(diff_file(diff, index)->path, file->about.path) != 0)
+		return outdated(err);
+	if (picked == PICKED_ALL)
+		diff_pick_file(diff, index, true);
+	if (picked != PICKED_SOME)
+		return 0;
+	if (diff_load(&text, diff, index, err) < 0)
+		return -1;
+	if (!same_lines(text, &file->text))
+		return outdated(err);
+	for (size_t hunk = 0; hunk < text->hunk_count; hunk++)
+		diff_pick_hunk(diff, index, hunk, file->picks[hunk]);
+	return 0;
+}
+
+/* The checkpoint is fixed, but another command may have moved the other end. */
+int picks_reopen(struct diff **out, const struct document *document, const struct home *home,
+                 struct error *err)
+{
+	AUTO_DIFF struct diff *diff = NULL;
+
+	if (diff_open(&diff, home, document->request.agent_id, document->request.from,
+	              document->checkpoint, err) < 0)
+		return -1;
+	if (diff_file_count(diff) != document->tally.files)
+		return outdated(err);
+	for (size_t i = 0; i < document->tally.files; i++)
+		if (repeat_picks(diff, i, &document->files[i], err) < 0)
+			return -1;
+	*out = take_ptr(&diff);
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* The files and hunks of a document that the operator has picked to apply. */
+#pragma once
+
+#include "tui/review/document.h"
+
+enum picked {
+	PICKED_NONE,
+	PICKED_SOME,
+	PICKED_ALL,
+};
+
+/* These take a loaded file. An omitted one cannot be picked. */
+enum picked picks_of_file(const struct document_file *file);
+void picks_set_file(struct document_file *file, bool picked);
+
+/* What an apply would take. */
+struct picks_tally {
+	bool everything; /* nothing is picked */
+	size_t files;
+	size_t hunks; /* in the files that are only partly picked */
+	size_t partial_files;
+	size_t added, removed;
+};
+
+struct picks_tally picks_count(const struct document *document);
+
+/*
+ * Opens the document's diff again, with the same picks. Blocks. Fails if what is picked is no
+ * longer what the document shows.
+ */
+int picks_reopen(struct diff **out, const struct document *document, const struct home *home,
+                 struct error *err);

@@ -1,0 +1,34 @@
+/* The shared memory behind a document, and the job's work of filling it. */
+#pragma once
+
+#include "tui/review/document.h"
+
+struct progress;
+
+struct sheet {
+	/* A store to STAGE or LOADED hands over what was written before it. */
+	_Atomic enum {
+		SHEET_BLANK,
+		SHEET_LISTED,
+		SHEET_COMPLETE
+	} stage;
+	_Atomic size_t loaded;
+
+	int checkpoint;
+	struct document_file *files;
+	size_t file_count;
+	struct row *rows;
+
+	/* Only the job uses these. */
+	size_t row_count;
+	size_t used;
+};
+
+/* Costs no memory until it is filled. NULL on failure. */
+struct sheet *sheet_new(struct error *err);
+/* Accepts NULL. */
+void sheet_free(struct sheet *sheet);
+
+/* Blocks. Takes a step of PROGRESS whenever more is ready. */
+int sheet_fill(struct sheet *sheet, const struct home *home, const struct document_request *request,
+               const struct progress *progress, struct error *err);

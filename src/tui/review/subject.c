@@ -1,0 +1,148 @@
+#include "tui/review/subject.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/job.h"
+#include "tui/badge.h"
+#include "tui/review/label.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+/* The supervisor tells of a checkpoint only if it changes the agent's counts. */
+enum {
+	LOOK_AGAIN_MS = 1000
+};
+
+void subject_push(struct subject *subject, const struct view_type *type, struct ui *ui,
+                  struct client *client, int64_t agent_id, const char *name)
+{
+	*subject = (struct subject){ { type }, client, agent_id, xstrdup(name) };
+	ui_push(ui, &subject->view);
+}
+
+void subject_free(struct subject *subject)
+{
+	job_cancel(subject->refresh);
+	free(subject->name);
+}
+
+const struct agent_info *subject_find(struct ui *ui, const struct client *client, int64_t agent_id)
+{
+	const struct agent_info *agent = agent_list_find(client_agents(client), agent_id);
+
+	if (!agent)
+		ui_say(ui, ROLE_BAD, "that agent has been discarded");
+	return agent;
+}
+
+const struct agent_info *subject_agent(const struct subject *subject)
+{
+	return subject->client ? agent_list_find(client_agents(subject->client), subject->agent_id)
+	                       : NULL;
+}
+
+int subject_refresh_now(const char *name, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+
+	if (client_open(&client, NULL, err) < 0 || control_find(&agent, client, name, err) < 0)
+		return -1;
+	return control_refresh(client, &agent, err);
+}
+
+static int run_refresh(void *context, UNUSED struct fields *result,
+                       UNUSED const struct progress *progress, struct error *err)
+{
+	return subject_refresh_now(((const struct subject *)context)->name, err);
+}
+
+static void on_refreshed(void *context, UNUSED const struct fields *result, const struct error *err)
+{
+	struct subject *subject = context;
+
+	subject->refresh = NULL;
+	if (err)
+		ui_say(subject->view.ui, ROLE_BAD, "the latest changes may be missing: %s",
+		       err->message);
+	ui_redraw(subject->view.ui);
+	if (subject->refreshed)
+		subject->refreshed(subject);
+}
+
+void subject_refresh(struct subject *subject)
+{
+	const struct job_spec spec = { run_refresh, on_refreshed, .context = subject };
+	struct ui *ui = subject->view.ui;
+	struct error err;
+
+	if (subject->refresh || !workspace_exists(ui_home(ui), subject->agent_id))
+		return;
+	if (job_start(&subject->refresh, ui_base(ui), &spec, &err) < 0)
+		on_refreshed(subject, NULL, &err);
+}
+
+static struct workspace_summary summarize(const struct subject *subject)
+{
+	struct workspace_summary summary;
+	struct error err;
+
+	/* Whoever then loads its checkpoints meets the same error, and shows it. */
+	if (workspace_summarize(&summary, ui_home(subject->view.ui), subject->agent_id, &err) < 0)
+		return (struct workspace_summary){ .checkpoint = -1 };
+	return summary;
+}
+
+bool subject_has_news(const struct subject *subject)
+{
+	const struct agent_info *agent = subject_agent(subject);
+	const struct workspace_summary now = summarize(subject);
+
+	if (agent && !agent_state_is_end(agent->state))
+		ui_redraw_in(subject->view.ui, LOOK_AGAIN_MS);
+	return now.checkpoint != subject->known.checkpoint ||
+	       now.unapplied != subject->known.unapplied;
+}
+
+void subject_catch_up(struct subject *subject)
+{
+	subject->known = summarize(subject);
+}
+
+static void draw_result(struct pen *pen, const struct agent_info *agent)
+{
+	const enum agent_state state = badge_state(agent);
+
+	pen_right(pen, badge_role(state), agent_state_names[state]);
+	pen_right(pen, ROLE_TEXT, " ");
+	if (agent->check == CHECK_NONE)
+		return;
+	struct pen check = pen_column_right(
+		pen, strlen(" check x  ") + strlen(check_result_names[agent->check]) + 1);
+
+	pen_text(&check, ROLE_MUTED, " check ");
+	label_check(&check, agent->check);
+}
+
+void subject_header(const struct subject *subject, struct pen *pen)
+{
+	const struct agent_info *agent = subject_agent(subject);
+
+	if (!agent)
+		pen_right(pen, ROLE_MUTED, subject->client ? " discarded" : " read-only");
+	else
+		draw_result(pen, agent);
+	pen_text(pen, ROLE_STRONG, subject->name);
+}
+
+void subject_switch(struct subject *subject, enum panel_tab tab)
+{
+	view_close(&subject->view);
+	if (tab == PANEL_TAB_DIFF)
+		diff_view_open(subject->view.ui, subject->client, subject->agent_id);
+	else if (tab == PANEL_TAB_TIMELINE)
+		timeline_open(subject->view.ui, subject->client, subject->agent_id);
+}

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# Taking an agent's changes in the console: picks, conflicts, undo, the timeline and comparing.
+
+load helpers
+load review
+
+@test "picked hunks and files are applied alone, and undone" {
+	commit_numbers
+	finish_agent fix 'sed -i "s/ 5$/ five/; s/ 50$/ fifty/" numbers; echo x >other; echo y >wanted'
+	open_view d fix
+	await_screen 'file 1/3'
+	press ']' ']' Space '}' '}' Space a
+	await_screen 'Apply 1 picked file and 1 picked hunk \(\+2 -1\)'
+	press y
+	await_screen 'applied 2 files'
+	assert_equal "$(git status --porcelain)" $' M numbers\n?? wanted'
+	assert_equal "$(grep -c five numbers) $(grep -c fifty numbers)" '0 1'
+	await_screen 'A wanted .*applied'
+	press v v
+	await_screen '2 files \+2 -1'
+	press u y
+	await_screen 'undid the apply of fix'
+	assert_equal "$(git status --porcelain)" ''
+}
+
+@test "applying from the list asks first, and names what runs on the host" {
+	finish_agent fix 'echo "export A=1" >.envrc'
+	open_view a fix
+	await_screen '\.envrc: .*direnv'
+	press n
+	await_no_screen 'checkpoint'
+	assert_equal "$(git status --porcelain)" ''
+	press a
+	await_screen 'Apply 1 file'
+	press y
+	await_screen 'applied 1 file'
+	assert_equal "$(cat .envrc)" 'export A=1'
+}
+
+@test "a conflict changes nothing, and the rest can be applied or the agent synced" {
+	finish_agent fix 'sed -i s/two/theirs/ README; echo new >clean'
+	sed -i s/two/ours/ README
+	open_view d fix
+	await_screen 'conflicts with your tree'
+	press a
+	await_screen 'Apply 2 files'
+	press y
+	await_screen 'Nothing was applied'
+	await_screen 'README: '
+	assert_equal "$(git status --porcelain)" ' M README'
+	press p a
+	await_screen 'Apply 1 picked file'
+	press y
+	await_screen 'applied 1 file'
+	assert_equal "$(cat clean) $(sed -n 2p README)" 'new ours'
+	press S y
+	await_screen '\+ <<<<<<<'
+}
+
+@test "the timeline shows each checkpoint's diff, rolls back and forks" {
+	start_editor fix
+	edit fix 1 'echo early >first'
+	edit fix 2 'seq 3 >second'
+	open_view t fix
+	await_screen '▸. +2 +[0-9:]{8} .* 1 file +\+3 -0'
+	await_screen 'A second'
+	press j
+	await_screen '\+ early'
+	press Enter
+	await_screen 'changes of this step . checkpoint 1'
+	press q b
+	await_screen 'as they were at checkpoint 1'
+	press y
+	await_screen 'D second'
+	refute_contains "$(paddock diff fix)" second
+	press j f
+	await_screen 'as of checkpoint 2'
+	press y
+	await_screen 'fix-2'
+	assert_contains "$(paddock diff fix-2)" second
+}
+
+@test "the agents of one --count are compared, and one is applied" {
+	paddock run --headless --name try --count 2 -- sh -c 'mktemp -u XXXXXXXX >who'
+	local first second
+	first=$(paddock diff try-1 | tail -n 1 | cut -c 2-)
+	second=$(paddock diff try-2 | tail -n 1 | cut -c 2-)
+	open_view c try-2 80 24
+	await_screen 'try-1 .* try-2 '
+	await_screen 'changes \+1 -0 .* changes \+1 -0'
+	await_screen 'A who .* A who'
+	await_screen "\+ $first"
+	press l
+	await_screen "\+ $second"
+	press a
+	await_screen 'Apply 1 file .* from try-2'
+	press y
+	await_screen 'changes \+1 -0 .* changes \+1 -0 applied'
+	assert_equal "$(cat who)" "$second"
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# Reading an agent's changes in the console.
+
+load helpers
+load review
+
+@test "the diff names every kind of change, and flags what runs on the host or was not captured" {
+	commit_numbers
+	finish_agent fix 'mv numbers counted; chmod +x src/main.c; rm README; : >empty
+		printf "\0\1" >logo.png; echo "export A=1" >.envrc; ln -s /etc/hosts link
+		printf "a\033]0;owned\007\tb" >odd; mkfifo pipe'
+	open_view d fix 160 60
+	await_screen 'file 1/9'
+	local screen
+	screen=$(screen_text)
+	assert_contains "$screen" '2 files may later run on the host: .envrc, link'
+	assert_contains "$screen" '1 file could not be captured: pipe'
+	assert_contains "$screen" 'renamed from numbers'
+	assert_contains "$screen" 'file (100644) → executable (100755)'
+	assert_contains "$screen" 'symlink (120000)'
+	assert_contains "$screen" 'binary or very large: 2 B'
+	assert_contains "$screen" 'empty file'
+	assert_contains "$screen" '- three'
+	assert_contains "$screen" '+ a^[]0;owned^G   b'
+	assert_contains "$screen" 'no newline at end of file'
+	refute_contains "$(tmx display -p '#{pane_title}')" owned
+}
+
+@test "hunks, files and matches are reached by key and by mouse" {
+	commit_numbers
+	finish_agent fix 'sed -i "s/ 5$/ five/; s/ 50$/ fifty/" numbers; echo "/* Fifty */" >>src/main.c'
+	open_view d fix 80 24
+	await_screen 'file 1/2'
+	press ']' ']'
+	await_screen 'hunk 2/2 . file 1/2'
+	press '}'
+	await_screen 'file 2/2'
+	press /
+	answer fifty
+	await_screen '▸.* \+ /\* Fifty'
+	press n
+	await_screen '▸.* \+ number fifty'
+	press /
+	answer sixty
+	await_screen "no match for 'sixty'"
+	click_on 'M src/main.c'
+	await_screen 'file 2/2'
+	press Tab k
+	await_screen 'file 1/2'
+}
+
+@test "only the changed word of a line is highlighted, also without colour and in ASCII" {
+	finish_agent fix 'sed -i "s/return 0/return 42/" src/main.c'
+	open_terminal 80 24 'NO_COLOR=1 LC_ALL=C paddock'
+	await_screen fix
+	press d
+	await_screen 'return 42'
+	assert_contains "$(screen_text -e)" $'return \e[7m42\e['
+	assert_equal "$(screen_text | LC_ALL=C grep -c '[^ -~]')" 0
+}
+
+@test "the diff can show only what came since the last look, and tells of newer changes" {
+	start_editor fix
+	edit fix 1 'echo early >first'
+	open_view d fix
+	await_screen '\+ early'
+	press q
+	await_no_screen 'all changes'
+	edit fix 2 'echo later >second'
+	press d
+	await_screen 'A second .*unseen'
+	press v
+	await_screen 'since you last looked'
+	await_no_screen 'A first'
+	press j
+	await_screen '▸.*@@'
+	edit fix 3 'echo last >third'
+	await_screen 'fix has changed since this was shown'
+	screen_lacks 'A third'
+	press R
+	await_screen 'A third'
+}
+
+@test "a comment reaches the agent with its place" {
+	# shellcheck disable=SC2016
+	start_agent fix sh -c 'sed -i s/two/deux/ README; echo ready; while read -r line; do
+		printf "%s\n" "$line" >>/tmp/got; tail -c 90 /tmp/got; done'
+	await_output fix ready
+	open_view d fix
+	await_screen '\+ deux'
+	press /
+	answer deux
+	press c
+	await_screen 'comment on README:2'
+	# shellcheck disable=SC2016
+	answer '--why $(French)?'
+	await_screen 'sent: --why'
+	await_output fix 'shop/README:2 "deux": --why \$\(French\)\?'
+}
+
+@test "the console answers while a diff loads, and shows a diff of 100,000 lines to its end" {
+	finish_agent big 'seq 100000 >a; echo tail >z'
+	PADDOCK_FAULT="review.load@2=hold:$SCRATCH/load.held" open_view d big
+	await_held load
+	await_screen '\+ 10 '
+	await_screen loading
+	press G
+	await_screen '100000 \+ 100000'
+	release load
+	await_no_screen loading
+	press G
+	await_screen '\+ tail'
+}
+
+@test "a diff that cannot be loaded whole says so, and is not applied" {
+	finish_agent fix 'echo a >a; echo b >b'
+	PADDOCK_FAULT=review.load@2=EIO open_view d fix
+	await_screen 'incomplete: .*Input/output error'
+	press a
+	await_screen 'cannot apply'
+}
