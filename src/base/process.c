@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -203,6 +204,23 @@ int process_run(const struct process_spec *spec, const struct process_io *io, st
 	if (status < 0)
 		return error_sys(err, "cannot wait for %s", spec->argv[0]);
 	return process_exit_code(status);
+}
+
+bool process_is_dying(pid_t pid)
+{
+	static const char pending_key[] = "\nShdPnd:";
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_BUFFER struct buffer status = { 0 };
+
+	if (fd < 0 || fd_read_all(&status, fd, CHUNK_BYTES) < 0)
+		return errno == ENOENT || errno == ESRCH;
+
+	/* SIGKILL stays pending to the last, and a process that exits gives up its memory first. */
+	const char *pending = strstr(buffer_text(&status), pending_key);
+
+	return !strstr(buffer_text(&status), "\nVmSize:") ||
+	       (pending && strtoull(pending + strlen(pending_key), NULL, 16) >> (SIGKILL - 1) & 1);
 }
 
 int process_open_pidfd(pid_t pid)

@@ -61,6 +61,9 @@ int process_exit_code(int status);
 /* Puts every signal back to its default and unblocks it, as a forked child needs. */
 void process_reset_signals(void);
 
+/* Whether PID has been sent SIGKILL or is on its way out, though it may not be gone yet. */
+bool process_is_dying(pid_t pid);
+
 /* A pidfd names one process for good, where a pid can be reused. These set errno. */
 int process_open_pidfd(pid_t pid);
 int process_signal_pidfd(int pidfd, int signal);

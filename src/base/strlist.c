@@ -70,6 +70,11 @@ void strlist_sort(struct strlist *list)
 		qsort(list->items, list->count, sizeof(char *), compare);
 }
 
+bool strlist_has_sorted(const struct strlist *list, const char *text)
+{
+	return list->count > 0 && bsearch(&text, list->items, list->count, sizeof(char *), compare);
+}
+
 static char **find_env(const struct strlist *list, const char *name)
 {
 	const size_t len = strlen(name);

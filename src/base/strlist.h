@@ -28,6 +28,8 @@ char *strlist_join(const struct strlist *list, const char *separator);
 /* Adds the non-empty pieces of TEXT between SEPARATORs. */
 void strlist_split(struct strlist *list, const char *text, char separator);
 void strlist_sort(struct strlist *list);
+/* As strlist_has(), but quick, for a list that is sorted. */
+bool strlist_has_sorted(const struct strlist *list, const char *text);
 
 /* For a list of NAME=VALUE. Gives NULL when NAME is not there. */
 const char *strlist_get_env(const struct strlist *list, const char *name);

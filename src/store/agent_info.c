@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/fields.h"
+#include "base/members.h"
 
 const char *const agent_state_names[] = {
 	"queued", "starting", "working",     "waiting", "idle", "done",
@@ -11,45 +11,14 @@ const char *const agent_state_names[] = {
 
 const char *const check_result_names[] = { "none", "running", "passed", "failed", NULL };
 
-struct member {
-	const char *key;
-	size_t offset;
-};
+#define M(name) MEMBER(struct agent_info, name)
 
-#define MEMBER(name)                                     \
-	{                                                \
-#name, offsetof(struct agent_info, name) \
-	}
-#define AT(type, info, member) (*(type *)((char *)(info) + (member).offset))
-
-static const struct member strings[] = {
-	MEMBER(name),   MEMBER(profile),      MEMBER(command), MEMBER(boundary), MEMBER(needs),
-	MEMBER(reason), MEMBER(conversation), MEMBER(rule),    MEMBER(question), MEMBER(warning),
-};
-
-static const struct member numbers[] = {
-	MEMBER(id),
-	MEMBER(plan_id),
-	MEMBER(run_id),
-	MEMBER(session_id),
-	MEMBER(started_ms),
-	MEMBER(ended_ms),
-	MEMBER(exit_code),
-	MEMBER(signal),
-	MEMBER(files),
-	MEMBER(added),
-	MEMBER(removed),
-	MEMBER(tokens),
-	MEMBER(cost_micro_usd),
-	MEMBER(pid),
-	MEMBER(worker_pid),
-};
-
-static const struct member flags[] = {
-	MEMBER(open_network),
-	MEMBER(unapplied),
-	MEMBER(stale),
-	MEMBER(unseen),
+static const struct member members[] = {
+	M(id),        M(plan_id),      M(name),   M(profile),      M(command),    M(boundary),
+	M(needs),     M(open_network), M(run_id), M(session_id),   M(started_ms), M(ended_ms),
+	M(reason),    M(exit_code),    M(signal), M(files),        M(added),      M(removed),
+	M(unapplied), M(stale),        M(unseen), M(conversation), M(tokens),     M(cost_micro_usd),
+	M(pid),       M(worker_pid),   M(rule),   M(question),     M(warning),    { 0 },
 };
 
 static int find_name(const char *const *names, const char *name)
@@ -89,47 +58,33 @@ bool agent_state_is_live(enum agent_state state)
 
 void agent_info_encode(struct fields *out, const struct agent_info *info)
 {
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		fields_add_int(out, numbers[i].key, AT(const int64_t, info, numbers[i]));
-	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		fields_add_int(out, flags[i].key, AT(const bool, info, flags[i]));
+	members_encode(out, members, info);
 	fields_add(out, "state", agent_state_names[info->state]);
 	fields_add(out, "check", check_result_names[info->check]);
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		fields_add(out, strings[i].key, AT(char *const, info, strings[i]));
 }
 
 void agent_info_decode(struct agent_info *info, const struct fields *fields)
 {
 	agent_info_free(info);
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		AT(int64_t, info, numbers[i]) = fields_get_int(fields, numbers[i].key, 0);
-	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		AT(bool, info, flags[i]) = fields_get_int(fields, flags[i].key, 0);
+	info->name = xstrdup("");
+	info->command = xstrdup("");
+	info->boundary = xstrdup("");
+	members_decode(info, members, fields);
 	agent_state_parse(&info->state, fields_get(fields, "state", NULL));
 	info->check = check_result_parse(fields_get(fields, "check", NULL));
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		AT(char *, info, strings[i]) = xstrdup(fields_get(fields, strings[i].key, NULL));
-	if (!info->name)
-		info->name = xstrdup("");
-	if (!info->command)
-		info->command = xstrdup("");
-	if (!info->boundary)
-		info->boundary = xstrdup("");
 }
 
 void agent_info_copy(struct agent_info *to, const struct agent_info *from)
 {
-	agent_info_free(to);
-	*to = *from;
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		AT(char *, to, strings[i]) = xstrdup(AT(char *const, from, strings[i]));
+	AUTO_FIELDS struct fields fields = { 0 };
+
+	agent_info_encode(&fields, from);
+	agent_info_decode(to, &fields);
 }
 
 void agent_info_free(struct agent_info *info)
 {
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		free(AT(char *, info, strings[i]));
+	members_free(info, members);
 	*info = (struct agent_info){ 0 };
 }
 

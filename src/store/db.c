@@ -45,6 +45,10 @@ static int fail(const struct db *db, struct error *err)
 	case SQLITE_NOTADB:
 		code = EUCLEAN;
 		break;
+	case SQLITE_BUSY:
+	case SQLITE_LOCKED:
+		code = EBUSY;
+		break;
 	case SQLITE_READONLY:
 		code = EROFS;
 		break;

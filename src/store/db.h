@@ -18,8 +18,9 @@ enum db_mode {
 };
 
 /*
- * Errors carry ENOSPC for a full disk, EUCLEAN for a damaged file and EROFS for one that cannot be
- * written. A database from a newer paddock is refused untouched. Never use one across fork().
+ * Errors carry ENOSPC for a full disk, EUCLEAN for a damaged file, EBUSY for a locked one and EROFS
+ * for one that cannot be written. A database from a newer paddock is refused untouched. Never use
+ * one across fork().
  */
 int db_open(struct db **out, const char *path, enum db_mode mode, struct error *err);
 /* Accepts NULL. */
