@@ -264,6 +264,9 @@ static void follows_links_and_interpreters_from_local_bin(UNUSED void **state)
 	put_on_path("home/.local/bin");
 	assert_string_equal(rig_sh(plain, "tool; app; fmt"), "installed\nunpacked\nvenv\ncfg\n");
 	assert_no_secret(plain);
+	sh("mkdir another-home");
+	setenv("HOME", scratch_path("another-home"), 1);
+	assert_no_secret(plain);
 }
 
 static void shows_only_programs_when_path_names_home(UNUSED void **state)

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -254,6 +256,33 @@ static void joins_the_sandboxs_loopback_both_ways(UNUSED void **state)
 	rig_close(&rig);
 }
 
+static void shares_the_hosts_network_without_its_abstract_sockets(UNUSED void **state)
+{
+	struct sockaddr_in tcp = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_un abstract = { AF_UNIX };
+	socklen_t tcp_len = sizeof(tcp), abstract_len = sizeof(abstract);
+	AUTO_FD int tcp_fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	AUTO_FD int abstract_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	const bool has_scopes = syscall(SYS_landlock_create_ruleset, NULL, 0, 1) >= 6;
+
+	/* The kernel picks both names. */
+	assert_int_equal(bind(tcp_fd, (struct sockaddr *)&tcp, tcp_len), 0);
+	assert_int_equal(bind(abstract_fd, (struct sockaddr *)&abstract, sizeof(sa_family_t)), 0);
+	assert_int_equal(listen(tcp_fd, 1) | listen(abstract_fd, 1), 0);
+	getsockname(tcp_fd, (struct sockaddr *)&tcp, &tcp_len);
+	getsockname(abstract_fd, (struct sockaddr *)&abstract, &abstract_len);
+
+	AUTO_FREE char *script = xasprintf(
+		"bash -c ': </dev/tcp/127.0.0.1/%d' && perl -MSocket -e 'socket S, AF_UNIX, "
+		"SOCK_STREAM, 0;"
+		"print connect(S, pack(q(S), AF_UNIX) . chr(0) . q(%s)) ? q(reached) : q(refused)'",
+		ntohs(tcp.sin_port), abstract.sun_path + 1);
+
+	assert_string_equal(sh("%s", script), "reached");
+	assert_string_equal(rig_sh((struct sandbox_spec){ .host_network = true }, script),
+	                    has_scopes ? "refused" : "reached");
+}
+
 static void disbelieves_news_out_of_turn(UNUSED void **state)
 {
 	const struct sandbox_program program = { (const char *const[]){ "true", NULL } };
@@ -345,6 +374,7 @@ int main(void)
 		scratch_test(passes_long_arguments_and_any_bytes),
 		scratch_test(runs_on_given_descriptors),
 		scratch_test(joins_the_sandboxs_loopback_both_ways),
+		scratch_test(shares_the_hosts_network_without_its_abstract_sockets),
 		scratch_test(disbelieves_news_out_of_turn),
 		scratch_test(refuses_with_a_remedy_when_it_cannot_be_built),
 		scratch_test(picks_the_remedy_from_the_kernels_settings),

@@ -100,8 +100,9 @@ static void add_place(struct invocation *call, const struct place *place)
 		strlist_add_each(options, "--tmpfs", place->path);
 		break;
 	case PLACE_MASK:
-		/* Bound without devices allowed, it cannot even be opened. */
-		strlist_add_each(options, "--ro-bind", "/dev/null", place->path);
+		/* Bound without devices allowed, /dev/null cannot even be opened. */
+		strlist_add_each(options, "--ro-bind", place->text ? place->text : "/dev/null",
+		                 place->path);
 		break;
 	case PLACE_TEXT:
 		add_number(call, "--ro-bind-data",

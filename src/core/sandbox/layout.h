@@ -24,7 +24,7 @@ enum place_kind {
 struct place {
 	enum place_kind kind;
 	char *path;
-	char *text; /* a text's content, a symlink's target, or a system directory's stand-in */
+	char *text; /* a text's content, a symlink's target, or another source for a bind */
 	const struct mount *mount;
 };
 

@@ -21,10 +21,11 @@
 
 /* Where bubblewrap finds the trees. It is on every system, and nothing is ever taken from it. */
 #define STAGE "/dev/pts"
+#define MASK_FILE STAGE "/mask"
 
 enum {
 	SETTINGS_DEPTH = 16,
-	PROGRAMS_DEPTH = 2
+	PROGRAMS_DEPTH = 1
 };
 
 /* Those that bubblewrap's --dev binds. */
@@ -106,11 +107,9 @@ bool root_can_disown(void)
 /* Settings are searched whole; the trees of programs are too large for that. */
 static void mask_private(struct layout *layout, const char *dir)
 {
-	hide_private(layout, dir, strcmp(dir, "/etc") == 0 ? SETTINGS_DEPTH : PROGRAMS_DEPTH - 1);
+	hide_private(layout, dir, strcmp(dir, "/etc") == 0 ? SETTINGS_DEPTH : PROGRAMS_DEPTH);
 	if (strcmp(dir, "/usr") == 0)
 		hide_private(layout, "/usr/local/etc", SETTINGS_DEPTH);
-	else if (strcmp(dir, "/opt") == 0)
-		hide_private(layout, dir, PROGRAMS_DEPTH);
 }
 
 /* bubblewrap could not reach a mount point behind a directory that is closed to others. */
@@ -154,6 +153,11 @@ void root_confine(struct root_trees *out, struct layout *layout)
 		if (layout->places[i].kind == PLACE_SYSTEM)
 			confine_system_dir(out, layout, i, namespace_fd);
 	}
+	/* Unlike /dev/null, it also looks unreadable to a program that asks first. */
+	for (size_t i = 0; i < layout->count; i++) {
+		if (layout->places[i].kind == PLACE_MASK)
+			layout->places[i].text = xstrdup(MASK_FILE);
+	}
 }
 
 static int enter_mount_namespace(void)
@@ -194,7 +198,7 @@ int root_enter(struct root_trees *trees)
 		if (protect_device(devices[i]) < 0)
 			return -1;
 	}
-	if (trees->count > 0 && mount("tmpfs", STAGE, "tmpfs", 0, "mode=0700") < 0)
+	if (mount("tmpfs", STAGE, "tmpfs", 0, "mode=0700") < 0 || mknod(MASK_FILE, S_IFREG, 0) < 0)
 		return -1;
 	for (size_t i = 0; i < trees->count; i++) {
 		AUTO_FREE char *path = xasprintf(STAGE "/%zu", i);

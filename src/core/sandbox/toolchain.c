@@ -64,31 +64,26 @@ static bool is_system(const struct layout *layout, const char *path)
 	return place && place->kind == PLACE_SYSTEM;
 }
 
-static bool is_in_home(const struct layout *layout, const char *dir, const char *name)
-{
-	const char *rest = layout->operator_home ? path_beneath(dir, layout->operator_home) : NULL;
-
-	return rest && strcmp(rest, name) == 0;
-}
-
-/* Whether DIR is where all sorts of things are kept, and so belongs to no one program. */
+/*
+ * Whether DIR is where all sorts of things are kept, and so belongs to no one program. PATH can
+ * lead into another home than HOME, as it does after sudo.
+ */
 static bool is_common(const struct layout *layout, const char *dir)
 {
-	static const char *const anywhere[] = {
-		"/home", "/root", "/run", "/var/tmp", "/tmp", NULL
-	};
-	static const char *const in_home[] = { ".cache",       ".config",      ".local",
-		                               ".local/share", ".local/state", NULL };
+	static const char *const places[] = { "/home", "/root", "/run", "/tmp", "/var/tmp" };
+	static const char *const names[] = { "/.cache", "/.config", "/.local", "/.local/share",
+		                             "/.local/state" };
 
-	for (const char *const *common = anywhere; *common; common++) {
-		if (path_within(*common, dir))
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		if (path_within(places[i], dir))
 			return true;
 	}
-	for (const char *const *common = in_home; *common; common++) {
-		if (is_in_home(layout, dir, *common))
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (text_ends_with(dir, names[i]))
 			return true;
 	}
-	return layout->operator_home && path_within(layout->operator_home, dir);
+	return fnmatch("/home/*", dir, FNM_PATHNAME) == 0 ||
+	       (layout->operator_home && path_within(layout->operator_home, dir));
 }
 
 static void show_part(struct layout *layout, const char *dir, const char *name)
@@ -104,7 +99,7 @@ static void show_installation(struct search *search, const char *dir)
 {
 	struct layout *layout = search->layout;
 
-	if (is_common(layout, dir) && !is_in_home(layout, dir, ".local"))
+	if (is_common(layout, dir) && !text_ends_with(dir, "/.local"))
 		return;
 	for (size_t i = 0; i < COUNT_OF(installations); i++) {
 		AUTO_FREE char *marker = path_join(dir, installations[i].marker);
