@@ -73,7 +73,8 @@ static void detached_head(UNUSED void **state)
 {
 	rig_repo("git commit -q --allow-empty -m second; git checkout -q HEAD~");
 	check_round_trip("repo");
-	assert_string_equal(inside(1, "git log --format=%s; git branch --show-current"), "work\nfirst\n");
+	assert_string_equal(inside(1, "git log --format=%s; git branch --show-current"),
+	                    "work\nfirst\n");
 }
 
 static void linked_worktree(UNUSED void **state)
@@ -96,20 +97,25 @@ static void borrowed_objects(UNUSED void **state)
 
 static void submodules_and_nested_repositories(UNUSED void **state)
 {
-	rig_repo("git clone -q . ../lib; git clone -q . nested; git config --global protocol.file.allow always; "
-	         "git submodule -q add ../lib sub; git submodule -q add ../lib absent; git commit -qm subs; "
-	         "git submodule -q deinit absent; echo '*.tmp' >>.git/info/exclude; echo dirty >>sub/a.txt");
+	rig_repo("git clone -q . ../lib; git clone -q . nested; git config --global "
+	         "protocol.file.allow always; "
+	         "git submodule -q add ../lib sub; git submodule -q add ../lib absent; git commit "
+	         "-qm subs; "
+	         "git submodule -q deinit absent; echo '*.tmp' >>.git/info/exclude; echo dirty "
+	         ">>sub/a.txt");
 	check_round_trip("repo");
-	assert_string_equal(inside(1, "cd sub; echo t >kept.tmp; echo l >x.log; " STATUS "; "
-	                              "git commit -qam inner; cd ../nested; git rm -q a.txt; "
-	                              "git commit -qm gone; git log --format=%s; echo t >../not.tmp"),
+	assert_string_equal(inside(1,
+	                           "cd sub; echo t >kept.tmp; echo l >x.log; " STATUS "; "
+	                           "git commit -qam inner; cd ../nested; git rm -q a.txt; "
+	                           "git commit -qm gone; git log --format=%s; echo t >../not.tmp"),
 	                    " M a.txt\n?? kept.tmp\ngone\nfirst\n");
 	assert_string_equal(rig_changes(1), "D nested/a.txt\nA new.txt\nA sub/kept.tmp\n");
 }
 
 static void shallow_clone(UNUSED void **state)
 {
-	rig_repo("git commit -q --allow-empty -m second; git clone -q --depth 1 file://$PWD ../clone");
+	rig_repo("git commit -q --allow-empty -m second; git clone -q --depth 1 file://$PWD "
+	         "../clone");
 	check_round_trip("clone");
 	assert_string_equal(inside(1, "git log --format=%s"), "work\nsecond\n");
 }
@@ -127,18 +133,21 @@ static void partial_and_sparse_clone(UNUSED void **state)
 
 static void split_index_of_version_4(UNUSED void **state)
 {
-	rig_repo("for n in $(seq 150); do echo $n >src/$n.log; done; git add -f .; git commit -qm logs; "
+	rig_repo("for n in $(seq 150); do echo $n >src/$n.log; done; git add -f .; git commit -qm "
+	         "logs; "
 	         "git config splitIndex.maxPercentChange 100; "
 	         "git update-index --index-version 4 --split-index; git rm -q --cached src/7.log; "
 	         "echo x >>src/99.log; echo y >late.log; git add -f src/99.log late.log");
 	check_round_trip("repo");
-	assert_string_equal(inside(1, "ls src/*.log | wc -l; if test -e src/7.log; then exit 1; fi; cat src/99.log late.log"),
+	assert_string_equal(inside(1, "ls src/*.log | wc -l; if test -e src/7.log; then exit 1; "
+	                              "fi; cat src/99.log late.log"),
 	                    "149\n99\nx\ny\n");
 }
 
 static void lfs_files_are_kept_as_they_are_on_disk(UNUSED void **state)
 {
-	rig_repo("git lfs install >/dev/null; git lfs track '*.bin' >/dev/null; echo large >big.bin; "
+	rig_repo("git lfs install >/dev/null; git lfs track '*.bin' >/dev/null; echo large "
+	         ">big.bin; "
 	         "git add .; git commit -qm lfs");
 	check_round_trip("repo");
 	assert_string_equal(rig_stored(1, "big.bin"), "large\n");
@@ -152,7 +161,8 @@ static void lfs_files_are_kept_as_they_are_on_disk(UNUSED void **state)
 
 static void a_filter_that_keeps_the_size(UNUSED void **state)
 {
-	rig_repo("git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z a-z'; "
+	rig_repo("git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z "
+	         "a-z'; "
 	         "echo '*.up filter=up' >src/.gitattributes; echo quiet >src/x.up; git add .; "
 	         "git commit -qm up; touch -d '1 hour' .git/index");
 	check_round_trip("repo");
@@ -171,7 +181,8 @@ static void crlf_attributes(UNUSED void **state)
 
 static void merge_in_progress(UNUSED void **state)
 {
-	rig_repo("git checkout -qb side; echo side >a.txt; git commit -qam side; git checkout -q main; "
+	rig_repo("git checkout -qb side; echo side >a.txt; git commit -qam side; git checkout -q "
+	         "main; "
 	         "echo main >a.txt; git commit -qam main; ! git merge side");
 	rig_start(1);
 	assert_string_equal(inside(1, STATUS "; echo both >a.txt; git commit -qam merged; "
@@ -182,10 +193,12 @@ static void merge_in_progress(UNUSED void **state)
 
 static void any_name_mode_and_kind_of_file(UNUSED void **state)
 {
-	rig_repo("printf 1 >'sp ace'; printf 2 >\"$(printf 'new\\nline\\377')\"; printf 3 >./-n; "
-	         "printf '\\0\\1' >src.bin; printf 4 >src0; printf 5 >run; chmod +x run; ln -s nowhere link; "
-	         "git add .; git commit -qm odd; mkdir empty; printf 6 >private; chmod 600 private; "
-	         "echo private >>.git/info/exclude; git add -f private; git commit -qm private");
+	rig_repo(
+		"printf 1 >'sp ace'; printf 2 >\"$(printf 'new\\nline\\377')\"; printf 3 >./-n; "
+		"printf '\\0\\1' >src.bin; printf 4 >src0; printf 5 >run; chmod +x run; ln -s "
+	        "nowhere link; "
+		"git add .; git commit -qm odd; mkdir empty; printf 6 >private; chmod 600 private; "
+		"echo private >>.git/info/exclude; git add -f private; git commit -qm private");
 	{
 		AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 		struct error err;
@@ -197,20 +210,24 @@ static void any_name_mode_and_kind_of_file(UNUSED void **state)
 		assert_contains(sh("git -C repo rev-parse HEAD"),
 		                git_oid_tostr_s(&set->workspaces[0].roots[0].head));
 	}
-	assert_string_equal(inside(1, "test -d empty; stat -c %a private; chmod -x run; ln -sfn a.txt link; "
-	                              "rm a.txt; mkdir a.txt; >a.txt/in; rm -r src; >src; rm new?line?"),
-	                    "600\n");
-	assert_string_equal(rig_changes(1), "D a.txt\nA a.txt/in\nM link\nD new\nline\377\nA new.txt\n"
-	                                    "M run\nA src\nD src/b.txt\n");
+	assert_string_equal(
+		inside(1, "test -d empty; stat -c %a private; chmod -x run; ln -sfn a.txt link; "
+	                  "rm a.txt; mkdir a.txt; >a.txt/in; rm -r src; >src; rm new?line?"),
+		"600\n");
+	assert_string_equal(rig_changes(1),
+	                    "D a.txt\nA a.txt/in\nM link\nD new\nline\377\nA new.txt\n"
+	                    "M run\nA src\nD src/b.txt\n");
 }
 
 static void sha256_is_a_plain_directory(UNUSED void **state)
 {
 	sh("git init -q --object-format=sha256 repo; cd repo; echo '*.log' >.gitignore; "
-	   "echo t >tracked.log; echo i >ignored.log; git add -f .gitignore tracked.log; git commit -qm first");
+	   "echo t >tracked.log; echo i >ignored.log; git add -f .gitignore tracked.log; git "
+	   "commit -qm first");
 	rig_start(1);
 	assert_contains(rig_notices(), "uses SHA-256");
-	assert_string_equal(inside(1, "ls -A; echo more >>tracked.log"), ".gitignore\ntracked.log\n");
+	assert_string_equal(inside(1, "ls -A; echo more >>tracked.log"),
+	                    ".gitignore\ntracked.log\n");
 	assert_string_equal(rig_changes(1), "M tracked.log\n");
 }
 
@@ -229,11 +246,13 @@ static void only_harmless_settings_reach_the_agent(UNUSED void **state)
 	         "git config http.extraHeader SECRET; git config credential.helper SECRET; "
 	         "git config --global filter.unused.clean SECRET; git config alias.x SECRET; "
 	         "git config user.name 'O \"Q\" \\ Neil'; git config core.autocrlf input; "
-	         "mkdir .git/hooks; echo SECRET >.git/hooks/pre-commit; echo x >>a.txt; git stash -qm SECRET");
+	         "mkdir .git/hooks; echo SECRET >.git/hooks/pre-commit; echo x >>a.txt; git stash "
+	         "-qm SECRET");
 	rig_start(1);
-	assert_string_equal(inside(1, "if grep -r SECRET .git; then exit 1; fi; git remote get-url origin; "
-	                              "git config user.name; git config core.autocrlf; git stash list"),
-	                    "https://example.org/x.git\nO \"Q\" \\ Neil\ninput\n");
+	assert_string_equal(
+		inside(1, "if grep -r SECRET .git; then exit 1; fi; git remote get-url origin; "
+	                  "git config user.name; git config core.autocrlf; git stash list"),
+		"https://example.org/x.git\nO \"Q\" \\ Neil\ninput\n");
 }
 
 static void the_environment_of_a_git_hook_misleads_nothing(UNUSED void **state)

@@ -73,7 +73,8 @@ int rig_try(struct workspace_request request, struct error *err)
 		request.strategy = rig_strategy;
 	if (request.parents && !request.parent_count)
 		request.parent_count = 1;
-	return workspace_create(&rig_home, &request, &(struct progress){ .notice = add_notice }, err);
+	return workspace_create(&rig_home, &request, &(struct progress){ .notice = add_notice },
+	                        err);
 }
 
 void rig_create(struct workspace_request request)
@@ -117,7 +118,8 @@ const char *inside(int64_t agent_id, const char *script)
 		&(struct sandbox_program){ .argv = argv, .dir = set->workspaces[0].target }, &err);
 
 	if (status != 0)
-		support_fail(script, status < 0 ? err.message : buffer_text(&output), __FILE__, __LINE__);
+		support_fail(script, status < 0 ? err.message : buffer_text(&output), __FILE__,
+		             __LINE__);
 	return keep(&output);
 }
 
@@ -149,7 +151,10 @@ const char *rig_changes(int64_t agent_id)
 			const struct tree_change *change = &changes.items[i];
 
 			buffer_printf(&text, "%c %s\n",
-			              !change->before.mode ? 'A' : !change->after.mode ? 'D' : 'M', change->path);
+			              !change->before.mode  ? 'A'
+			              : !change->after.mode ? 'D'
+			                                    : 'M',
+			              change->path);
 		}
 	}
 	return keep(&text);

@@ -16,7 +16,8 @@ extern const char *rig_strategy;
 int rig_enter(void **state);
 int rig_leave(void **state);
 
-/* Makes "repo" with a.txt, src/b.txt and a .gitignore for *.log committed; then runs SCRIPT in it. */
+/* Makes "repo" with a.txt, src/b.txt and a .gitignore for *.log committed; then runs SCRIPT in it.
+ */
 void rig_repo(const char *script);
 
 /* PATH is in the scratch directory. The kind is that of what is there. */

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "core/resource/worktree.h"
 
 enum {
 	TEXT_BYTES_MAX = 4 << 20,
@@ -26,38 +27,6 @@ static void add_text_file(struct buffer *out, const char *dir, const char *name)
 		fd_read_all(out, fd, TEXT_BYTES_MAX);
 	if (out->len && out->data[out->len - 1] != '\n')
 		buffer_add_byte(out, '\n');
-}
-
-char *repository_read_line(const char *dir, const char *name)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	add_text_file(&text, dir, name);
-	return text.len ? xstrndup(text.data, strcspn(text.data, "\r\n")) : NULL;
-}
-
-static bool has_entry(const char *dir, const char *name)
-{
-	AUTO_FREE char *path = path_join(dir, name);
-
-	return access(path, F_OK) == 0;
-}
-
-static bool locate(struct repository *repository, const char *git_dir)
-{
-	static const char prefix[] = "gitdir: ";
-	AUTO_FREE char *link = git_dir ? NULL : repository_read_line(repository->work_tree, ".git");
-
-	if (!git_dir)
-		git_dir = link && text_starts_with(link, prefix) ? link + strlen(prefix) : ".git";
-	repository->git_dir = path_join(repository->work_tree, git_dir);
-
-	AUTO_FREE char *common = repository_read_line(repository->git_dir, "commondir");
-
-	repository->common_dir = path_join(repository->git_dir, common ? common : "");
-	return has_entry(repository->git_dir, "HEAD") &&
-	       has_entry(repository->common_dir, "objects") &&
-	       has_entry(repository->common_dir, "refs");
 }
 
 int repository_git(struct buffer *output, const struct repository *repository,
@@ -177,20 +146,26 @@ static int load(struct repository *repository, struct error *err)
 	return 0;
 }
 
-int repository_open(struct repository **out, const char *work_tree, const char *git_dir,
-                    struct error *err)
+int repository_open(struct repository **out, const char *work_tree, struct error *err)
 {
+	AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
+	struct worktree_facts facts;
+
+	*out = NULL;
+	if (!worktree_locate(&site, work_tree) || !worktree_examine(&facts, &site))
+		return 0;
+
 	struct repository *repository = xcalloc(1, sizeof(*repository));
 
 	repository->work_tree = xstrdup(work_tree);
-
-	const bool found = locate(repository, git_dir);
-	const int status = found ? load(repository, err) : 0;
-
-	*out = found && status == 0 ? repository : NULL;
-	if (!*out)
+	repository->git_dir = xstrdup(site.git_dir);
+	repository->common_dir = xstrdup(site.common_dir ? site.common_dir : site.git_dir);
+	if (load(repository, err) < 0) {
 		repository_close(repository);
-	return status;
+		return -1;
+	}
+	*out = repository;
+	return 0;
 }
 
 void repository_close(struct repository *repository)

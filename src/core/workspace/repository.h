@@ -21,9 +21,8 @@ struct repository {
 	struct buffer all_attributes;   /* that and every other one */
 };
 
-/* *OUT is NULL if WORK_TREE has no repository. GIT_DIR may be NULL. */
-int repository_open(struct repository **out, const char *work_tree, const char *git_dir,
-                    struct error *err);
+/* *OUT is NULL if WORK_TREE has no repository. */
+int repository_open(struct repository **out, const char *work_tree, struct error *err);
 void repository_close(struct repository *repository);
 
 /* Runs git with ARGS, ended by NULL, on the repository but not its work tree, and offline. */
@@ -32,6 +31,3 @@ int repository_git(struct buffer *output, const struct repository *repository,
 
 /* The value that counts, or NULL. Section and name in KEY are in lower case. */
 const char *repository_setting(const struct repository *repository, const char *key);
-
-/* The first line of the file NAME in DIR, or NULL. */
-char *repository_read_line(const char *dir, const char *name);

@@ -2,23 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/fault.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "core/workspace/copy.h"
 #include "core/workspace/repository.h"
 #include "core/workspace/seed_config.h"
 
 /* What this work tree has checked out, and any merge, rebase or pick that is under way. */
 static const char *const own_files[] = {
-	"HEAD",         "ORIG_HEAD",   "MERGE_HEAD",           "MERGE_MODE",  "MERGE_MSG",
-	"SQUASH_MSG",   "REBASE_HEAD", "CHERRY_PICK_HEAD",     "REVERT_HEAD", "rebase-apply",
-	"rebase-merge", "sequencer",   "info/sparse-checkout",
+	"ORIG_HEAD",    "MERGE_HEAD",   "MERGE_MODE",       "MERGE_MSG",
+	"SQUASH_MSG",   "REBASE_HEAD",  "CHERRY_PICK_HEAD", "REVERT_HEAD",
+	"rebase-apply", "rebase-merge", "sequencer",        "info/sparse-checkout",
 };
 
 static int take_over(int seed_fd, const char *from_dir, const char *name,
@@ -46,30 +47,52 @@ static int write_symbolic_ref(int seed_fd, const char *name, const char *target,
 	return file_replace(seed_fd, name, text, strlen(text), 0644, err);
 }
 
+/* Sets *BRANCH, or if HEAD is detached, *ID. */
+static int write_head(git_oid *id, char **branch, int seed_fd, const struct repository *repository,
+                      struct error *err)
+{
+	AUTO_FREE char *path = path_join(repository->git_dir, "HEAD");
+	AUTO_BUFFER struct buffer text = { 0 };
+	char link[PATH_MAX];
+	const ssize_t len = readlink(path, link, sizeof(link));
+
+	/* An old form, which core.preferSymlinkRefs still makes. */
+	if (len > 0)
+		buffer_printf(&text, "ref: %.*s\n", (int)len, link);
+	else if (file_read(&text, AT_FDCWD, path, sizeof(link), err) < 0)
+		return -1;
+
+	const char *name = strstr(buffer_text(&text), "refs/");
+
+	if (name)
+		*branch = xstrndup(name, strcspn(name, " \r\n"));
+	else if (text.len < GIT_OID_HEXSZ || git_oid_fromstr(id, text.data) < 0)
+		return error_set(err, "cannot read %s: it names no branch or commit", path);
+	return write_text(seed_fd, "HEAD", &text, err);
+}
+
 /* Stashes, notes and other tools' refs stay behind. */
-static int write_refs(git_oid *head, int seed_fd, const char *dir,
-                      const struct repository *repository, struct error *err)
+static int write_refs(git_oid *head, int seed_fd, const struct repository *repository,
+                      struct error *err)
 {
 	static const char *const args[] = {
 		"for-each-ref", "--format=%(objectname) %(refname) %(symref)",
 		"refs/heads",   "refs/remotes",
 		"refs/tags",    NULL,
 	};
-	AUTO_FREE char *head_line = repository_read_line(dir, "HEAD");
-	const char *branch = head_line && text_starts_with(head_line, "ref: ") ? head_line + 5 : "";
+	AUTO_FREE char *branch = NULL;
 	AUTO_BUFFER struct buffer listed = { 0 };
 	AUTO_BUFFER struct buffer packed = { 0 };
 
-	if (!*branch && (!head_line || git_oid_fromstrp(head, head_line) < 0))
-		return error_set(err, "cannot read HEAD in %s", repository->git_dir);
-	if (repository_git(&listed, repository, args, err) < 0)
+	if (write_head(head, &branch, seed_fd, repository, err) < 0 ||
+	    repository_git(&listed, repository, args, err) < 0)
 		return -1;
 	for (char *rest = listed.data, *line; (line = strsep(&rest, "\n"));) {
 		const char *id = strsep(&line, " "), *name = strsep(&line, " ");
 
 		if (!line)
 			continue;
-		if (strcmp(name, branch) == 0)
+		if (branch && strcmp(name, branch) == 0)
 			git_oid_fromstrp(head, id);
 		if (!*line)
 			buffer_printf(&packed, "%s %s\n", id, name);
@@ -118,7 +141,7 @@ int seed_write(git_oid *head, const char *dir, const struct repository *reposito
 	}
 	if (write_settings(seed_fd, repository, err) < 0)
 		return -1;
-	return write_refs(head, seed_fd, dir, repository, err);
+	return write_refs(head, seed_fd, repository, err);
 }
 
 int seed_install(const char *dir, int work_tree_fd, const char *history_target, bool is_current,

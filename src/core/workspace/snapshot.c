@@ -57,8 +57,7 @@ static int find_root(struct scan_root *out, void *context, const char *path, str
 	AUTO_FREE char *history = NULL;
 	struct repository *repository = NULL;
 
-	if (source->kind != SOURCE_FILE &&
-	    repository_open(&repository, dir, *path ? NULL : source->git_dir, err) < 0)
+	if (source->kind != SOURCE_FILE && repository_open(&repository, dir, err) < 0)
 		return -1;
 	out->is_root = repository || !*path || strlist_has(reading->spec->nested, path);
 	if (repository) {
