@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/process.h"
-#include "unit/workspace_rig.h"
+#include "unit/workspace_yard.h"
 
 #define FILES "state/agents/1/workspaces/0/files"
 #define CONTENTS                                                                                \
@@ -27,74 +27,74 @@ static void await_file(const char *path)
 
 static void checkpoints_count_changes_and_skip_when_there_are_none(UNUSED void **state)
 {
-	rig_repo("seq 100 >long.txt");
-	rig_start(1);
-	assert_false(rig_checkpoint(1).unapplied);
+	yard_repo("seq 100 >long.txt");
+	yard_start(1);
+	assert_false(yard_checkpoint(1).unapplied);
 	inside(1, "echo one >>a.txt; rm src/b.txt; printf '1\\n2\\n' >new; mv long.txt moved.txt");
 
-	struct workspace_summary summary = rig_checkpoint(1);
+	struct workspace_summary summary = yard_checkpoint(1);
 
 	assert_true(summary.is_new && summary.unapplied);
 	assert_int_equal(summary.checkpoint, 1);
 	assert_memory_equal(&summary.changes, (&(struct change_count){ 4, 3, 1 }),
 	                    sizeof(summary.changes));
 	inside(1, "touch a.txt .gitignore; mkdir empty; echo x >x.log; git commit -qam work");
-	assert_false(rig_checkpoint(1).is_new);
+	assert_false(yard_checkpoint(1).is_new);
 	inside(1, "echo a >a.txt; echo b >src/b.txt; rm new; mv moved.txt long.txt");
-	summary = rig_checkpoint(1);
+	summary = yard_checkpoint(1);
 	assert_true(summary.is_new && !summary.unapplied);
 	assert_int_equal(summary.changes.files, 0);
 }
 
 static void an_edit_that_keeps_size_and_time_is_seen(UNUSED void **state)
 {
-	rig_repo("touch -d 2020-01-01 a.txt");
-	rig_start(1);
+	yard_repo("touch -d 2020-01-01 a.txt");
+	yard_start(1);
 	for (char letter = 'b'; letter < 'e'; letter++) {
 		const char expected[] = { letter, '\n', '\0' };
 		AUTO_FREE char *script =
 			xasprintf("echo %c >a.txt; touch -d 2020-01-01 a.txt", letter);
 
 		inside(1, script);
-		assert_true(rig_checkpoint(1).is_new);
-		assert_string_equal(rig_stored(1, "a.txt"), expected);
+		assert_true(yard_checkpoint(1).is_new);
+		assert_string_equal(yard_stored(1, "a.txt"), expected);
 	}
 }
 
 static void ignore_rules_decide_only_about_new_files(UNUSED void **state)
 {
-	rig_repo("mkdir build; echo t >build/kept.log; git add -f build; git commit -qm log; "
-	         "echo build/ >>.gitignore; mkdir -p ../home/.config/git; echo '*.swp' "
-	         ">../home/.config/git/ignore");
-	rig_start(1);
+	yard_repo("mkdir build; echo t >build/kept.log; git add -f build; git commit -qm log; "
+	          "echo build/ >>.gitignore; mkdir -p ../home/.config/git; echo '*.swp' "
+	          ">../home/.config/git/ignore");
+	yard_start(1);
 	inside(1, "echo u >>build/kept.log; >build/new; >src/x.log; >a.swp; mkdir deps; >deps/x");
-	assert_string_equal(rig_changes(1), "M build/kept.log\nA deps/x\n");
+	assert_string_equal(yard_changes(1), "M build/kept.log\nA deps/x\n");
 	inside(1, "printf 'deps\\na.txt\\n' >>.gitignore; echo '!x.log' >src/.gitignore; "
 	          "echo '*' >.git/info/exclude; rm a.txt");
-	rig_checkpoint(1);
+	yard_checkpoint(1);
 	inside(1, "echo again >a.txt");
-	assert_string_equal(rig_changes(1), "M .gitignore\nM a.txt\nM build/kept.log\n"
-	                                    "A src/.gitignore\nA src/x.log\n");
+	assert_string_equal(yard_changes(1), "M .gitignore\nM a.txt\nM build/kept.log\n"
+	                                     "A src/.gitignore\nA src/x.log\n");
 }
 
 static void a_repository_that_the_agent_makes_is_just_files(UNUSED void **state)
 {
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "git clone -q . clone; git init -q src; >src/c.txt; rm -rf .git");
-	assert_string_equal(rig_changes(1),
+	assert_string_equal(yard_changes(1),
 	                    "A clone/.gitignore\nA clone/a.txt\nA clone/src/b.txt\nA src/c.txt\n");
 }
 
 static void nothing_that_the_agent_configures_runs(UNUSED void **state)
 {
-	rig_repo("git config --global filter.mine.clean \"touch $PWD/../ran\"");
-	rig_start(1);
+	yard_repo("git config --global filter.mine.clean \"touch $PWD/../ran\"");
+	yard_start(1);
 	inside(1, "echo '* filter=mine' >.gitattributes; git config core.fsmonitor \"touch "
 	          "$PWD/../ran\"; "
 	          "echo z >a.txt; rm .git/HEAD .gitignore; mkfifo .git/HEAD .gitignore");
-	assert_string_equal(rig_changes(1), "A .gitattributes\nM a.txt\n");
-	rig_rollback(1, 0);
+	assert_string_equal(yard_changes(1), "A .gitattributes\nM a.txt\n");
+	yard_rollback(1, 0);
 	assert_int_equal(access("ran", F_OK), -1);
 }
 
@@ -102,44 +102,44 @@ static void what_cannot_be_stored_is_reported_and_unapplied(UNUSED void **state)
 {
 	struct error err;
 
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "mkfifo pipe ignored.log; truncate -s 1T a.txt; >.GIT; "
 	          "python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(\"src/sock\")'");
-	assert_string_equal(rig_changes(1), "");
-	assert_true(rig_checkpoint(1).unapplied);
-	assert_string_equal(rig_omissions(1),
+	assert_string_equal(yard_changes(1), "");
+	assert_true(yard_checkpoint(1).unapplied);
+	assert_string_equal(yard_omissions(1),
 	                    ".GIT: a name that git forbids\na.txt: larger than 100 MiB\n"
 	                    "pipe: a FIFO\nsrc/sock: a socket\n");
 	inside(1, "rm pipe .GIT src/sock; echo small >a.txt");
-	assert_string_equal(rig_changes(1), "M a.txt\n");
-	assert_string_equal(rig_omissions(1), "");
+	assert_string_equal(yard_changes(1), "M a.txt\n");
+	assert_string_equal(yard_omissions(1), "");
 
 	inside(1, "truncate -s 1G a.txt");
-	assert_int_equal(rig_try_rollback(1, 0, &err), -1);
+	assert_int_equal(yard_try_rollback(1, 0, &err), -1);
 	assert_contains(err.message, "cannot replace a.txt, which no checkpoint can hold");
 }
 
 static void unreadable_files_do_not_look_deleted(UNUSED void **state)
 {
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "chmod 0 a.txt src");
-	assert_string_equal(rig_changes(1), "");
-	assert_string_equal(rig_omissions(1),
+	assert_string_equal(yard_changes(1), "");
+	assert_string_equal(yard_omissions(1),
 	                    geteuid() ? "a.txt: unreadable\nsrc: unreadable\n" : "");
 }
 
 static void endless_nesting_and_omissions_are_bounded(UNUSED void **state)
 {
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "mkdir -p $(yes d | head -300 | tr '\\n' /)");
-	rig_checkpoint(1);
-	assert_contains(rig_omissions(1), "d/d: nested too deeply\n");
+	yard_checkpoint(1);
+	assert_contains(yard_omissions(1), "d/d: nested too deeply\n");
 	inside(1, "mkfifo $(seq 1100)");
-	rig_checkpoint(1);
-	assert_contains(rig_omissions(1), ".: 1101 paths in all");
+	yard_checkpoint(1);
+	assert_contains(yard_omissions(1), ".: 1101 paths in all");
 }
 
 /* Takes a checkpoint that pauses at the fault POINT while SCRIPT runs among the agent's files. */
@@ -153,7 +153,7 @@ static void interleave(const char *point, const char *script)
 		struct error err;
 
 		setenv("PADDOCK_FAULT", fault, 1);
-		_exit(workspace_checkpoint(&summary, &rig_home, 1, "test", &err) < 0);
+		_exit(workspace_checkpoint(&summary, &yard_home, 1, "test", &err) < 0);
 	}
 	await_file("held");
 	sh("secret=$PWD/secret; (cd " FILES "; %s); rm held", script);
@@ -162,22 +162,22 @@ static void interleave(const char *point, const char *script)
 
 static void symlinks_swapped_in_during_a_scan_are_not_followed(UNUSED void **state)
 {
-	rig_repo("mkdir ../secret; echo SECRET >../secret/key");
+	yard_repo("mkdir ../secret; echo SECRET >../secret/key");
 	sh("touch -d 2020-01-01 repo/.gitignore repo/a.txt repo/src/b.txt");
-	rig_start(1);
+	yard_start(1);
 	inside(1, "rm -r src a.txt .gitignore; mkdir dir");
 	interleave("workspace.list@2", "rmdir dir; ln -s $secret dir");
-	assert_string_equal(rig_changes(1), "D .gitignore\nD a.txt\nA dir\nD src/b.txt\n");
+	assert_string_equal(yard_changes(1), "D .gitignore\nD a.txt\nA dir\nD src/b.txt\n");
 
 	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 	struct error err;
 
-	assert_ok(workspace_set_open(&set, &rig_home, 1, WORKSPACE_READ, &err), &err);
+	assert_ok(workspace_set_open(&set, &yard_home, 1, WORKSPACE_READ, &err), &err);
 	assert_int_equal(workspace_set_find(set, 1)->total.added, 0);
 
 	inside(1, "rm dir; echo mine >file");
 	interleave("workspace.read@1", "ln -sf $secret/key file");
-	assert_string_equal(rig_stored(1, "file"), scratch_path("secret/key"));
+	assert_string_equal(yard_stored(1, "file"), scratch_path("secret/key"));
 }
 
 static void rollback_restores_exactly(UNUSED void **state)
@@ -191,33 +191,33 @@ static void rollback_restores_exactly(UNUSED void **state)
 	static const int order[] = { 0, 2, 1, 3, 0, 3, 2, 0, 1 };
 	const char *expected[COUNT_OF(steps) + 1];
 
-	rig_repo("mkdir -p deep/er/still; echo d >deep/er/still/d; echo e >deep/e");
-	rig_start(1);
+	yard_repo("mkdir -p deep/er/still; echo d >deep/er/still/d; echo e >deep/e");
+	yard_start(1);
 	expected[0] = inside(1, "echo ignored >x.log; " CONTENTS);
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		AUTO_FREE char *script = xasprintf("%s; %s", steps[i], CONTENTS);
 
 		expected[i + 1] = inside(1, script);
-		rig_checkpoint(1);
+		yard_checkpoint(1);
 	}
 	for (size_t i = 0; i < COUNT_OF(order); i++) {
-		rig_rollback(1, order[i]);
+		yard_rollback(1, order[i]);
 		assert_string_equal(inside(1, CONTENTS), expected[order[i]]);
-		assert_false(rig_checkpoint(1).is_new);
+		assert_false(yard_checkpoint(1).is_new);
 	}
 }
 
 static void rollback_writes_through_no_symlink_and_keeps_what_it_replaces(UNUSED void **state)
 {
-	rig_repo("mkdir ../outside; echo theirs >../outside/b.txt");
-	rig_start(1);
+	yard_repo("mkdir ../outside; echo theirs >../outside/b.txt");
+	yard_start(1);
 	inside(1, "rm -r src; ln -s $PWD/../outside src; ln -sf $PWD/../outside/b.txt a.txt; "
 	          "mkdir locked; >locked/in; chmod 555 locked");
-	rig_rollback(1, 0);
+	yard_rollback(1, 0);
 	assert_string_equal(sh("cat outside/*"), "theirs\n");
 	assert_string_equal(inside(1, "cat a.txt src/b.txt; ls"), "a\nb\na.txt\nsrc\n");
-	rig_rollback(1, 1);
-	assert_string_equal(rig_changes(1), "M a.txt\nA locked/in\nA src\nD src/b.txt\n");
+	yard_rollback(1, 1);
+	assert_string_equal(yard_changes(1), "M a.txt\nA locked/in\nA src\nD src/b.txt\n");
 }
 
 static void restore_spares_an_edit_made_since_the_checkpoint(UNUSED void **state)
@@ -225,10 +225,10 @@ static void restore_spares_an_edit_made_since_the_checkpoint(UNUSED void **state
 	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 	struct error err;
 
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "echo first >a.txt; echo first >src/b.txt");
-	assert_ok(workspace_set_open(&set, &rig_home, 1, WORKSPACE_WRITE, &err), &err);
+	assert_ok(workspace_set_open(&set, &yard_home, 1, WORKSPACE_WRITE, &err), &err);
 	assert_ok(workspace_set_checkpoint(set, "test", &err), &err);
 	inside(1, "echo second >src/b.txt");
 	assert_int_equal(workspace_set_restore(set, set->checkpoints[0].trees, "test", &err), -1);
@@ -250,13 +250,13 @@ static void a_running_agent_sees_a_restore_and_a_new_base(UNUSED void **state)
 	struct workspace_trees trees;
 	struct error err;
 
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 
-	int claim = workspace_claim(&rig_home, 1, &err);
+	int claim = workspace_claim(&yard_home, 1, &err);
 
 	assert_ok(claim, &err);
-	assert_int_equal(workspace_claim(&rig_home, 1, &err), -1);
+	assert_int_equal(workspace_claim(&yard_home, 1, &err), -1);
 	assert_int_equal(err.code, EBUSY);
 
 	const pid_t agent = fork();
@@ -269,14 +269,14 @@ static void a_running_agent_sees_a_restore_and_a_new_base(UNUSED void **state)
 	await_file(FILES "/up.log");
 	workspace_claim_mounted(claim, innermost(agent));
 	sh("cd repo; echo new >a.txt; rm -r src; >z");
-	assert_ok(workspace_set_open(&set, &rig_home, 1, WORKSPACE_WRITE, &err), &err);
+	assert_ok(workspace_set_open(&set, &yard_home, 1, WORKSPACE_WRITE, &err), &err);
 	assert_ok(workspace_snapshot(&trees.files, set, &set->workspaces[0], &err), &err);
 	trees.base = trees.applied = trees.files;
 	assert_ok(workspace_set_restore(set, &trees, "sync", &err), &err);
 	assert_int_equal(process_wait(agent), 0);
 	workspace_release(&claim);
 	workspace_set_close_at(&set);
-	assert_string_equal(rig_changes(1), "");
+	assert_string_equal(yard_changes(1), "");
 }
 
 static void thinning_keeps_the_base_and_the_recent(UNUSED void **state)
@@ -285,13 +285,13 @@ static void thinning_keeps_the_base_and_the_recent(UNUSED void **state)
 	struct error err;
 	int64_t lines = 0;
 
-	rig_repo("");
-	rig_create((struct workspace_request){ 1, .checkpoints_max = 8 });
+	yard_repo("");
+	yard_create((struct workspace_request){ 1, .checkpoints_max = 8 });
 	for (int i = 0; i < 40; i++) {
 		sh("echo %d >>" FILES "/grows", i);
-		rig_checkpoint(1);
+		yard_checkpoint(1);
 	}
-	assert_ok(workspace_set_open(&set, &rig_home, 1, WORKSPACE_READ, &err), &err);
+	assert_ok(workspace_set_open(&set, &yard_home, 1, WORKSPACE_READ, &err), &err);
 	assert_int_equal(set->checkpoint_count, 8);
 	assert_true(workspace_set_find(set, 0) && workspace_set_find(set, 39) &&
 	            workspace_set_find(set, 40));
@@ -311,43 +311,43 @@ static void a_full_disk_loses_nothing(UNUSED void **state)
 	struct workspace_garbage garbage;
 	struct error err;
 
-	rig_repo("");
-	rig_start(1);
+	yard_repo("");
+	yard_start(1);
 	inside(1, "echo work >a.txt; echo more >src/b.txt");
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
 		setenv("PADDOCK_FAULT", faults[i], 1);
-		assert_int_equal(workspace_checkpoint(&summary, &rig_home, 1, "test", &err), -1);
+		assert_int_equal(workspace_checkpoint(&summary, &yard_home, 1, "test", &err), -1);
 		assert_int_equal(err.code, ENOSPC);
 	}
 	setenv("PADDOCK_FAULT", "workspace.write@2=ENOSPC", 1);
-	assert_ok(workspace_gc(&garbage, &rig_home, false, &err), &err);
-	assert_int_equal(rig_try_rollback(1, 0, &err), -1);
+	assert_ok(workspace_gc(&garbage, &yard_home, false, &err), &err);
+	assert_int_equal(yard_try_rollback(1, 0, &err), -1);
 	unsetenv("PADDOCK_FAULT");
-	rig_rollback(1, 1);
+	yard_rollback(1, 1);
 	assert_string_equal(inside(1, "cat a.txt src/b.txt"), "work\nmore\n");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(checkpoints_count_changes_and_skip_when_there_are_none),
-		rig_test(an_edit_that_keeps_size_and_time_is_seen),
-		rig_test(ignore_rules_decide_only_about_new_files),
-		rig_test(a_repository_that_the_agent_makes_is_just_files),
-		rig_test(nothing_that_the_agent_configures_runs),
-		rig_test(what_cannot_be_stored_is_reported_and_unapplied),
-		rig_test(unreadable_files_do_not_look_deleted),
-		rig_test(endless_nesting_and_omissions_are_bounded),
-		rig_test(symlinks_swapped_in_during_a_scan_are_not_followed),
-		rig_test(rollback_restores_exactly),
-		rig_test(rollback_writes_through_no_symlink_and_keeps_what_it_replaces),
-		rig_test(restore_spares_an_edit_made_since_the_checkpoint),
-		rig_test(a_running_agent_sees_a_restore_and_a_new_base),
-		rig_test(thinning_keeps_the_base_and_the_recent),
-		rig_test(a_full_disk_loses_nothing),
+		yard_test(checkpoints_count_changes_and_skip_when_there_are_none),
+		yard_test(an_edit_that_keeps_size_and_time_is_seen),
+		yard_test(ignore_rules_decide_only_about_new_files),
+		yard_test(a_repository_that_the_agent_makes_is_just_files),
+		yard_test(nothing_that_the_agent_configures_runs),
+		yard_test(what_cannot_be_stored_is_reported_and_unapplied),
+		yard_test(unreadable_files_do_not_look_deleted),
+		yard_test(endless_nesting_and_omissions_are_bounded),
+		yard_test(symlinks_swapped_in_during_a_scan_are_not_followed),
+		yard_test(rollback_restores_exactly),
+		yard_test(rollback_writes_through_no_symlink_and_keeps_what_it_replaces),
+		yard_test(restore_spares_an_edit_made_since_the_checkpoint),
+		yard_test(a_running_agent_sees_a_restore_and_a_new_base),
+		yard_test(thinning_keeps_the_base_and_the_recent),
+		yard_test(a_full_disk_loses_nothing),
 	};
 	const int failed = cmocka_run_group_tests_name("copy", tests, NULL, NULL);
 
-	rig_strategy = "overlay";
+	yard_strategy = "overlay";
 	return failed + cmocka_run_group_tests_name("overlay", tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "unit/workspace_rig.h"
+#include "unit/workspace_yard.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -8,8 +8,8 @@
 #include "core/sandbox/sandbox.h"
 #include "core/workspace/tree.h"
 
-struct home rig_home;
-const char *rig_strategy = "copy";
+struct home yard_home;
+const char *yard_strategy = "copy";
 
 static struct strlist kept;
 static struct buffer notices;
@@ -20,29 +20,29 @@ static const char *keep(struct buffer *text)
 	return kept.items[kept.count - 1];
 }
 
-int rig_enter(void **state)
+int yard_enter(void **state)
 {
 	struct error err;
 
-	return support_enter(state) < 0 ? -1 : home_open(&rig_home, &err);
+	return support_enter(state) < 0 ? -1 : home_open(&yard_home, &err);
 }
 
-int rig_leave(void **state)
+int yard_leave(void **state)
 {
-	home_free(&rig_home);
+	home_free(&yard_home);
 	strlist_free(&kept);
 	buffer_free(&notices);
 	return support_leave(state);
 }
 
-void rig_repo(const char *script)
+void yard_repo(const char *script)
 {
 	sh("git init -q --template= repo; cd repo; mkdir src .git/info; echo a >a.txt; "
 	   "echo b >src/b.txt; echo '*.log' >.gitignore; git add .; git commit -qm first\n%s",
 	   script);
 }
 
-struct workspace_source rig_source(const char *path)
+struct workspace_source yard_source(const char *path)
 {
 	char *absolute = (char *)scratch_path(path);
 	AUTO_FREE char *git = xasprintf("%s/.git", absolute);
@@ -61,35 +61,35 @@ static void add_notice(UNUSED void *context, const char *text)
 	buffer_printf(&notices, "%s\n", text);
 }
 
-int rig_try(struct workspace_request request, struct error *err)
+int yard_try(struct workspace_request request, struct error *err)
 {
-	const struct workspace_source repo = rig_source("repo");
+	const struct workspace_source repo = yard_source("repo");
 
 	if (!request.sources)
 		request.sources = &repo;
 	if (!request.source_count)
 		request.source_count = 1;
 	if (!request.strategy)
-		request.strategy = rig_strategy;
+		request.strategy = yard_strategy;
 	if (request.parents && !request.parent_count)
 		request.parent_count = 1;
-	return workspace_create(&rig_home, &request, &(struct progress){ .notice = add_notice },
+	return workspace_create(&yard_home, &request, &(struct progress){ .notice = add_notice },
 	                        err);
 }
 
-void rig_create(struct workspace_request request)
+void yard_create(struct workspace_request request)
 {
 	struct error err;
 
-	assert_ok(rig_try(request, &err), &err);
+	assert_ok(yard_try(request, &err), &err);
 }
 
-void rig_start(int64_t agent_id)
+void yard_start(int64_t agent_id)
 {
-	rig_create((struct workspace_request){ agent_id });
+	yard_create((struct workspace_request){ agent_id });
 }
 
-const char *rig_notices(void)
+const char *yard_notices(void)
 {
 	return buffer_text(&notices);
 }
@@ -99,7 +99,7 @@ static struct workspace_set *open_set(int64_t agent_id, enum workspace_access ac
 	struct workspace_set *set;
 	struct error err;
 
-	assert_ok(workspace_set_open(&set, &rig_home, agent_id, access, &err), &err);
+	assert_ok(workspace_set_open(&set, &yard_home, agent_id, access, &err), &err);
 	return set;
 }
 
@@ -111,10 +111,10 @@ const char *inside(int64_t agent_id, const char *script)
 	const char *const argv[] = { "sh", "-ec", script, NULL };
 	struct error err;
 
-	assert_ok(workspace_mounts(&mounts, &rig_home, agent_id, &err), &err);
+	assert_ok(workspace_mounts(&mounts, &yard_home, agent_id, &err), &err);
 
 	const int status = sandbox_capture(
-		&output, &(struct sandbox_spec){ .state_dir = rig_home.state, .mounts = &mounts },
+		&output, &(struct sandbox_spec){ .state_dir = yard_home.state, .mounts = &mounts },
 		&(struct sandbox_program){ .argv = argv, .dir = set->workspaces[0].target }, &err);
 
 	if (status != 0)
@@ -123,18 +123,18 @@ const char *inside(int64_t agent_id, const char *script)
 	return keep(&output);
 }
 
-struct workspace_summary rig_checkpoint(int64_t agent_id)
+struct workspace_summary yard_checkpoint(int64_t agent_id)
 {
 	struct workspace_summary summary;
 	struct error err;
 
-	assert_ok(workspace_checkpoint(&summary, &rig_home, agent_id, "test", &err), &err);
+	assert_ok(workspace_checkpoint(&summary, &yard_home, agent_id, "test", &err), &err);
 	return summary;
 }
 
-const char *rig_changes(int64_t agent_id)
+const char *yard_changes(int64_t agent_id)
 {
-	rig_checkpoint(agent_id);
+	yard_checkpoint(agent_id);
 
 	AUTO_WORKSPACE_SET struct workspace_set *set = open_set(agent_id, WORKSPACE_READ);
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -160,7 +160,7 @@ const char *rig_changes(int64_t agent_id)
 	return keep(&text);
 }
 
-const char *rig_stored(int64_t agent_id, const char *path)
+const char *yard_stored(int64_t agent_id, const char *path)
 {
 	AUTO_WORKSPACE_SET struct workspace_set *set = open_set(agent_id, WORKSPACE_READ);
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -179,7 +179,7 @@ const char *rig_stored(int64_t agent_id, const char *path)
 	return keep(&text);
 }
 
-const char *rig_omissions(int64_t agent_id)
+const char *yard_omissions(int64_t agent_id)
 {
 	AUTO_WORKSPACE_SET struct workspace_set *set = open_set(agent_id, WORKSPACE_READ);
 	const struct workspace *workspace = &set->workspaces[0];
@@ -191,7 +191,7 @@ const char *rig_omissions(int64_t agent_id)
 	return keep(&text);
 }
 
-int rig_try_rollback(int64_t agent_id, int64_t number, struct error *err)
+int yard_try_rollback(int64_t agent_id, int64_t number, struct error *err)
 {
 	AUTO_WORKSPACE_SET struct workspace_set *set = open_set(agent_id, WORKSPACE_WRITE);
 
@@ -201,14 +201,14 @@ int rig_try_rollback(int64_t agent_id, int64_t number, struct error *err)
 	return workspace_set_restore(set, workspace_set_find(set, number)->trees, "rollback", err);
 }
 
-void rig_rollback(int64_t agent_id, int64_t number)
+void yard_rollback(int64_t agent_id, int64_t number)
 {
 	struct error err;
 
-	assert_ok(rig_try_rollback(agent_id, number, &err), &err);
+	assert_ok(yard_try_rollback(agent_id, number, &err), &err);
 }
 
-const char *rig_listing(const char *path)
+const char *yard_listing(const char *path)
 {
 	return sh("find '%s' -type d -printf '%%p\\n' -o -printf '%%p %%s %%T@\\n' | sort", path);
 }

@@ -7,44 +7,44 @@
 
 /* Each of these fails the test if the call does. Strings live until the test ends. */
 
-extern struct home rig_home;
+extern struct home yard_home;
 /* What workspaces are made with, unless a request says. */
-extern const char *rig_strategy;
+extern const char *yard_strategy;
 
-#define rig_test(test) cmocka_unit_test_setup_teardown(test, rig_enter, rig_leave)
+#define yard_test(test) cmocka_unit_test_setup_teardown(test, yard_enter, yard_leave)
 
-int rig_enter(void **state);
-int rig_leave(void **state);
+int yard_enter(void **state);
+int yard_leave(void **state);
 
 /* Makes "repo" with a.txt, src/b.txt and a .gitignore for *.log committed; then runs SCRIPT in it.
  */
-void rig_repo(const char *script);
+void yard_repo(const char *script);
 
 /* PATH is in the scratch directory. The kind is that of what is there. */
-struct workspace_source rig_source(const char *path);
+struct workspace_source yard_source(const char *path);
 
 /* Gives what workspace_create() does. Without sources, REQUEST has "repo". */
-int rig_try(struct workspace_request request, struct error *err);
-void rig_create(struct workspace_request request);
+int yard_try(struct workspace_request request, struct error *err);
+void yard_create(struct workspace_request request);
 /* With "repo". */
-void rig_start(int64_t agent_id);
+void yard_start(int64_t agent_id);
 /* A line for each notice so far. */
-const char *rig_notices(void);
+const char *yard_notices(void);
 
 /* Runs SCRIPT in a sandbox, at the top of the agent's first workspace, and gives its output. */
 const char *inside(int64_t agent_id, const char *script);
 
-struct workspace_summary rig_checkpoint(int64_t agent_id);
+struct workspace_summary yard_checkpoint(int64_t agent_id);
 
 /* Takes a checkpoint, and gives a line such as "M src/b.txt" for each change since the base. */
-const char *rig_changes(int64_t agent_id);
+const char *yard_changes(int64_t agent_id);
 /* The contents of PATH in the latest checkpoint. */
-const char *rig_stored(int64_t agent_id, const char *path);
+const char *yard_stored(int64_t agent_id, const char *path);
 /* A line "PATH: REASON" for each omission. */
-const char *rig_omissions(int64_t agent_id);
+const char *yard_omissions(int64_t agent_id);
 
-int rig_try_rollback(int64_t agent_id, int64_t number, struct error *err);
-void rig_rollback(int64_t agent_id, int64_t number);
+int yard_try_rollback(int64_t agent_id, int64_t number, struct error *err);
+void yard_rollback(int64_t agent_id, int64_t number);
 
 /* The names, sizes and modification times of all beneath PATH. */
-const char *rig_listing(const char *path);
+const char *yard_listing(const char *path);
