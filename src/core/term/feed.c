@@ -322,6 +322,23 @@ static void run_token(struct term *term, enum vt_token token)
 		vt_answer_dcs(term);
 }
 
+/* Text, colours and line ends, the bulk of any flood, go around the parser. Returns the rest. */
+static const uint8_t *run_usual(struct term *term, const uint8_t *at, const uint8_t *end)
+{
+	for (const uint8_t *start = NULL; at != start && at < end;) {
+		start = at;
+		if (*at == ESC)
+			at = vt_style_read(&term->cursor.style, at, end);
+		if (at < end && *at >= ' ')
+			at = vt_print_text(term, at, end);
+		if (at < end && *at == '\r')
+			run_control(term, *at++);
+		if (at < end && *at == '\n')
+			run_control(term, *at++);
+	}
+	return at;
+}
+
 void term_feed(struct term *term, const void *bytes, size_t len)
 {
 	if (len == 0)
@@ -332,19 +349,8 @@ void term_feed(struct term *term, const void *bytes, size_t len)
 
 	term->stamp = term->clock;
 	while (at < end) {
-		/* Text and line ends, the bulk of any flood, go around the parser. */
-		if (term->parser.state == VT_IN_GROUND && *at != ESC) {
-			const uint8_t *start = at;
-
-			if (*at >= ' ')
-				at = vt_print_text(term, at, end);
-			if (at < end && *at == '\r')
-				run_control(term, *at++);
-			if (at < end && *at == '\n')
-				run_control(term, *at++);
-			if (at != start)
-				continue;
-		}
+		if (term->parser.state == VT_IN_GROUND)
+			at = run_usual(term, at, end);
 		run_token(term, vt_parser_next(&term->parser, &at, end));
 	}
 }

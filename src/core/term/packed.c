@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/term/row.h"
 #include "core/term/scan.h"
@@ -48,46 +49,57 @@ static uint8_t *pack_joined(uint8_t *out, const char *text, bool marks)
 	return mempcpy(out, text, len);
 }
 
-static inline uint8_t *pack_cells(uint8_t *out, const struct vt_row *row, int count, bool marks)
+static inline uint8_t *pack_cell(uint8_t *out, uint32_t cell, bool marks)
+{
+	const uint32_t bytes = htole32(cell);
+
+	memcpy(out, &bytes, sizeof(bytes));
+	return out + (31U ^ (unsigned)__builtin_clz(cell)) / 8 + (marks || cell != VT_CELL_TAIL);
+}
+
+/* Always inline, so that each caller gets a loop with MARKS settled. */
+__attribute__((always_inline)) static inline uint8_t *
+pack_cells(uint8_t *out, const struct vt_row *row, int count, bool marks)
 {
 	const uint32_t *cells = row->cells;
 	const size_t ascii = vt_scan_narrow(out, cells, (size_t)count);
 
 	out += ascii;
-	/* Past the first other character scripts alternate unpredictably, so this does not ask. */
-	for (int x = (int)ascii; x < count; x++) {
-		const uint32_t cell = cells[x];
-		const uint32_t bytes = htole32(cell);
-
-		if (cell == VT_CELL_JOINED) {
+	/* From the first other character on, scripts alternate unpredictably: treat all alike. */
+	for (size_t x = ascii; x < (size_t)count; x++) {
+		if (__builtin_expect(cells[x] == VT_CELL_JOINED, 0))
 			out = pack_joined(out, row->joined[x], marks);
-			continue;
-		}
-		memcpy(out, &bytes, sizeof(bytes));
-		out += (31 ^ __builtin_clz(cell)) / 8 + (marks || cell != VT_CELL_TAIL);
+		else
+			out = pack_cell(out, cells[x], marks);
 	}
 	return out;
 }
 
+static inline uint8_t *pack_run(uint8_t *out, int count, uint64_t style)
+{
+	const uint64_t bytes = htole64(style);
+	const size_t len = (size_t)(70 - __builtin_clzll(style << 1 | 1)) / 8;
+
+	put16(out, (size_t)count | len << RUN_COUNT_BITS);
+	memcpy(out + 2, &bytes, sizeof(bytes));
+	return out + 2 + len;
+}
+
 static uint8_t *pack_runs(uint8_t *out, const uint64_t *styles, int count)
 {
-	for (int x = 0; x < count;) {
-		const uint64_t style = styles[x];
-		const uint64_t bytes = htole64(style);
-		const int start = x;
+	int start = 0;
 
-		do
-			x++;
-		while (x < count && styles[x] == style);
-		if (x == count && style == 0)
-			break;
+	for (int base = 0; base < count - 1; base += 64) {
+		uint64_t changes = vt_scan_changes(styles + base, MIN(count - 1 - base, 64));
 
-		const size_t len = (size_t)(70 - __builtin_clzll(style << 1 | 1)) / 8;
-		put16(out, (size_t)(x - start) | len << RUN_COUNT_BITS);
-		memcpy(out + 2, &bytes, sizeof(bytes));
-		out += 2 + len;
+		for (; changes != 0; changes &= changes - 1) {
+			const int next = base + __builtin_ctzll(changes) + 1;
+
+			out = pack_run(out, next - start, styles[start]);
+			start = next;
+		}
 	}
-	return out;
+	return count > 0 && styles[start] != 0 ? pack_run(out, count - start, styles[start]) : out;
 }
 
 size_t vt_pack(uint8_t *out, const struct vt_row *row)

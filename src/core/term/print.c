@@ -1,5 +1,6 @@
 #include "core/term/print.h"
 
+#include <endian.h>
 #include <string.h>
 #include <sys/param.h>
 #include <utf8proc.h>
@@ -137,29 +138,51 @@ void vt_print_again(struct term *term, int count)
 		              MIN(count, term->cols * term->rows));
 }
 
-/* Gives the length of the character at AT if it takes up room, and no more than ROOM; else 0. */
-static inline int decode_spacing(uint32_t *code, int *width, const uint8_t *at, const uint8_t *end,
-                                 int room)
-{
-	const int len = unicode_decode(code, at, (size_t)(end - at));
+/* A character outside ASCII. */
+struct glyph {
+	uint32_t cell;
+	uint32_t code;
+	int len;
+	int width;
+};
 
-	*width = len > 0 ? unicode_width(*code) : 0;
-	return *width > 0 && *width <= room ? len : 0;
+/* False unless one is at AT, with four bytes to read, and it takes from one to ROOM columns. */
+__attribute__((always_inline)) static inline bool read_glyph(struct glyph *glyph, const uint8_t *at,
+                                                             const uint8_t *end, int room)
+{
+	uint32_t word;
+
+	if (end - at < (ptrdiff_t)sizeof(word))
+		return false;
+	memcpy(&word, at, sizeof(word));
+	word = le32toh(word);
+
+	const uint32_t two = (word & 0x1f) << 6 | (word >> 8 & 0x3f);
+	if ((word & 0xc0c0f0) == 0x8080e0 && two >= 0x20)
+		*glyph = (struct glyph){ word & 0xffffff, two << 6 | (word >> 16 & 0x3f), 3 };
+	else if ((word & 0xc0e0) == 0x80c0 && two >= 0x80)
+		*glyph = (struct glyph){ word & 0xffff, two, 2 };
+	else if (unicode_decode(&glyph->code, at, sizeof(word)) == 4)
+		*glyph = (struct glyph){ word, glyph->code, 4 };
+	else
+		return false;
+	/* Surrogates get this far, and have no width. */
+	glyph->width = unicode_width(glyph->code);
+	return glyph->width > 0 && glyph->width <= room;
 }
 
 const uint8_t *vt_print_text(struct term *term, const uint8_t *at, const uint8_t *end)
 {
 	const int cols = term->cols;
 	const int from = term->cursor.x;
+	struct glyph glyph = { 0 };
 	uint32_t last = 0;
-	uint32_t code;
-	int width;
 
 	if (from == cols || term->settings.insert ||
 	    term->cursor.line_drawing[term->cursor.shifted])
 		return at;
 	if (!vt_is_printable(*at) &&
-	    (decode_spacing(&code, &width, at, end, cols - from) == 0 || follows_joiner(term)))
+	    (!read_glyph(&glyph, at, end, cols - from) || follows_joiner(term)))
 		return at;
 
 	struct vt_row *row = vt_touch(term, term->cursor.y);
@@ -168,25 +191,22 @@ const uint8_t *vt_print_text(struct term *term, const uint8_t *at, const uint8_t
 
 	vt_row_prepare(row, from);
 	do {
-		if (vt_is_printable(*at)) {
-			const size_t count = vt_scan_widen(cells + x, (size_t)(cols - x), at,
-			                                   (size_t)(end - at));
+		const size_t count =
+			vt_scan_widen(cells + x, (size_t)(cols - x), at, (size_t)(end - at));
 
-			x += (int)count;
-			at += count;
+		x += (int)count;
+		at += count;
+		if (count > 0)
 			last = at[-1];
-			continue;
+		for (; at < end && *at >= 0x80 && read_glyph(&glyph, at, end, cols - x);
+		     at += glyph.len) {
+			/* A narrow character then overwrites its own tail. */
+			cells[x + glyph.width - 1] = VT_CELL_TAIL;
+			cells[x] = glyph.cell;
+			x += glyph.width;
+			last = glyph.code;
 		}
-
-		const int len = *at < 0x80 ? 0 : decode_spacing(&code, &width, at, end, cols - x);
-		if (len == 0)
-			break;
-		cells[x + width - 1] = VT_CELL_TAIL;
-		cells[x] = vt_cell_from(at, len);
-		x += width;
-		at += len;
-		last = code;
-	} while (at < end && x < cols);
+	} while (at < end && x < cols && vt_is_printable(*at));
 	vt_row_commit(row, from, x, term->cursor.style);
 	term->settings.last_char = last;
 	advance_to(term, x);

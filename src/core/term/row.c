@@ -5,7 +5,6 @@
 #include <sys/param.h>
 #include <utf8proc.h>
 
-#include "core/term/scan.h"
 #include "core/term/style.h"
 
 uint32_t vt_cell_from_code(uint32_t code)
@@ -19,7 +18,7 @@ void vt_row_init(struct vt_row *row, int cols)
 {
 	*row = (struct vt_row){
 		.cells = xcalloc((size_t)cols + SCAN_SLACK, sizeof(*row->cells)),
-		.styles = xreallocarray(NULL, (size_t)cols, sizeof(*row->styles)),
+		.styles = xcalloc((size_t)cols + SCAN_SLACK, sizeof(*row->styles)),
 		.cols = cols,
 	};
 }

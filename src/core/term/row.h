@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/term/scan.h"
 #include "core/term/term.h"
 
 /* Cells that are no character. UTF-8 never uses these bytes. */
@@ -76,17 +77,30 @@ static inline void vt_row_prepare(struct vt_row *row, int x)
 		row->cells[x - 1] = ' ';
 }
 
+static inline void vt_row_fill_styles(struct vt_row *row, int from, int to, uint64_t style)
+{
+	uint64_t *styles = row->styles;
+
+	if (to < row->used) {
+		for (int x = from; x < to; x++)
+			styles[x] = style;
+		return;
+	}
+	/* Nothing follows, so whole blocks will do: for most words, one. */
+	for (int x = from; x < to; x += SCAN_SLACK) {
+#pragma GCC unroll 16
+		for (int i = 0; i < SCAN_SLACK; i++)
+			styles[x + i] = style;
+	}
+}
+
 /* Completes the storing of cells FROM to before TO. */
 static inline void vt_row_commit(struct vt_row *row, int from, int to, uint64_t style)
 {
 	if (style != 0 && !row->styled)
 		vt_row_use_styles(row);
-	if (row->styled) {
-		uint64_t *styles = row->styles;
-
-		for (int x = from; x < to; x++)
-			styles[x] = style;
-	}
+	if (row->styled)
+		vt_row_fill_styles(row, from, to, style);
 	if (to >= row->used)
 		row->used = to;
 	else if (row->cells[to] == VT_CELL_TAIL)

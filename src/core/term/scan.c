@@ -21,6 +21,15 @@ size_t vt_scan_narrow_portable(uint8_t *bytes, const uint32_t *cells, size_t cou
 	return n;
 }
 
+uint64_t vt_scan_changes_portable(const uint64_t *styles, int count)
+{
+	uint64_t changes = 0;
+
+	for (int n = 0; n < count; n++)
+		changes |= (uint64_t)(styles[n] != styles[n + 1]) << n;
+	return changes;
+}
+
 #ifdef __SSE2__
 
 #include <emmintrin.h>
@@ -89,7 +98,34 @@ size_t vt_scan_narrow(uint8_t *bytes, const uint32_t *cells, size_t count)
 	return count;
 }
 
+/* Compares four styles with their successors, in 16-bit lanes: one for each half of a style. */
+static inline __m128i same_halves(const uint64_t *styles)
+{
+	return _mm_packs_epi32(_mm_cmpeq_epi32(load(styles), load(styles + 1)),
+	                       _mm_cmpeq_epi32(load(styles + 2), load(styles + 3)));
+}
+
+uint64_t vt_scan_changes(const uint64_t *styles, int count)
+{
+	uint64_t same = 0;
+
+	for (int n = 0; n < count; n += 8) {
+		const __m128i halves =
+			_mm_packs_epi16(same_halves(styles + n), same_halves(styles + n + 4));
+		const __m128i wholes = _mm_cmpeq_epi16(halves, _mm_set1_epi8(-1));
+
+		same |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(wholes, _mm_setzero_si128()))
+		        << n;
+	}
+	return ~same & UINT64_MAX >> (64 - count);
+}
+
 #else
+
+uint64_t vt_scan_changes(const uint64_t *styles, int count)
+{
+	return vt_scan_changes_portable(styles, count);
+}
 
 size_t vt_scan_widen(uint32_t *cells, size_t room, const uint8_t *bytes, size_t len)
 {

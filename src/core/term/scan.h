@@ -1,5 +1,5 @@
 /*
- * Runs of ASCII, between bytes and cells, 16 at a time where the processor can. The portable
+ * Scanning bytes and cells for runs, many at a time where the processor can. The portable
  * versions serve elsewhere, and define what the others must do.
  */
 #pragma once
@@ -25,6 +25,13 @@ size_t vt_scan_widen_portable(uint32_t *cells, size_t room, const uint8_t *bytes
  */
 size_t vt_scan_narrow(uint8_t *bytes, const uint32_t *cells, size_t count);
 size_t vt_scan_narrow_portable(uint8_t *bytes, const uint32_t *cells, size_t count);
+
+/*
+ * Bit N says that STYLES[N] differs from the next, for N below COUNT, which is from 1 to 64.
+ * SCAN_SLACK more than COUNT must exist.
+ */
+uint64_t vt_scan_changes(const uint64_t *styles, int count);
+uint64_t vt_scan_changes_portable(const uint64_t *styles, int count);
 
 static inline bool vt_is_printable(uint8_t byte)
 {

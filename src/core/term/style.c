@@ -1,5 +1,8 @@
 #include "core/term/style.h"
 
+#include <endian.h>
+#include <string.h>
+
 #include "base/buffer.h"
 #include "core/term/parser.h"
 
@@ -105,6 +108,85 @@ uint64_t vt_style_apply(uint64_t style, const struct vt_parser *sgr)
 		i += subs ? subs : used;
 	}
 	return style;
+}
+
+/*
+ * Reads up to three digits, and steps over the byte after them too. The lengths of colour numbers
+ * defeat branch prediction, so all are worked on at once, in one word.
+ */
+static inline unsigned read_number(const uint8_t **at)
+{
+	uint32_t word;
+
+	memcpy(&word, *at, sizeof(word));
+	word = le32toh(word) ^ 0x30303030;
+
+	const uint32_t not_digits = (word | (word + 0x06060606)) & 0xf0f0f0f0;
+	const int len = __builtin_ctz(not_digits | 0x80000000) / 8;
+	const uint32_t digits = word << (24 - 8 * len);
+
+	*at += len + 1;
+	return (digits & 0xff) * 100 + (digits >> 8 & 0xff) * 10 + (digits >> 16 & 0xff);
+}
+
+/* Reads "5;N" or "2;R;G;B", and the byte after it. */
+static inline int read_usual_color(const uint8_t **at)
+{
+	const uint8_t kind = **at;
+
+	*at += 2;
+
+	const unsigned first = read_number(at);
+	if (kind == '5' && first <= 255)
+		return TERM_COLOR_INDEXED | (int)first;
+	if (kind != '2' || (*at)[-1] != ';')
+		return NO_COLOR;
+
+	const unsigned green = read_number(at);
+	if ((*at)[-1] != ';')
+		return NO_COLOR;
+
+	const unsigned blue = read_number(at);
+	if ((first | green | blue) > 255)
+		return NO_COLOR;
+	return TERM_COLOR_RGB | (int)(first << 16 | green << 8 | blue);
+}
+
+const uint8_t *vt_style_read(uint64_t *style, const uint8_t *at, const uint8_t *end)
+{
+	const ptrdiff_t longest = sizeof("38;2;255;255;255m");
+	uint64_t result = *style;
+
+	if (end - at < 2 || at[1] != '[')
+		return at;
+
+	const uint8_t *next = at + 2;
+	for (int params = 0; params < VT_PARAMS_MAX - 5 && end - next >= longest; params += 5) {
+		if ((next[0] == '3' || next[0] == '4') && next[1] == '8' && next[2] == ';' &&
+		    next[4] == ';') {
+			const int shift = next[0] == '3' ? FG_SHIFT : BG_SHIFT;
+
+			next += 3;
+
+			const int color = read_usual_color(&next);
+			if (color == NO_COLOR)
+				break;
+			result = with_color(result, shift, color);
+		} else {
+			const int code = (int)read_number(&next);
+
+			if (code == 38 || code == 48 || code == 58)
+				break;
+			result = apply_simple(result, code);
+		}
+		if (next[-1] == 'm') {
+			*style = result;
+			return next;
+		}
+		if (next[-1] != ';')
+			break;
+	}
+	return at;
 }
 
 uint64_t vt_style_erased(uint64_t style)

@@ -13,6 +13,12 @@ struct vt_parser;
 /* The style that SGR makes of STYLE. */
 uint64_t vt_style_apply(uint64_t style, const struct vt_parser *sgr);
 
+/*
+ * A short cut around the parser: applies the SGR at AT, if it is whole and of the usual kind, and
+ * returns what follows. Otherwise it returns AT.
+ */
+const uint8_t *vt_style_read(uint64_t *style, const uint8_t *at, const uint8_t *end);
+
 /* Only the background of STYLE, which is what erasing leaves. */
 uint64_t vt_style_erased(uint64_t style);
 

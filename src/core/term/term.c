@@ -113,6 +113,12 @@ int term_history_rows(const struct term *term)
 	return term->history.count;
 }
 
+void term_drop_history(struct term *term)
+{
+	vt_erase_history(term);
+	term->history.max_rows = 0;
+}
+
 uint64_t term_scrolled_rows(const struct term *term)
 {
 	return term->shown.scrolled_rows;

@@ -147,9 +147,10 @@ void term_set_default_colors(struct term *term, uint32_t fg_rgb, uint32_t bg_rgb
 void term_take_replies(struct term *term, struct buffer *out);
 
 /*
- * CALLBACK, or NULL for none, sees each row that scrolls up off the screen or out of a region, and
- * those wiped by clearing the whole screen, a reset, or leaving the alternate screen. It must not
- * call into TERM.
+ * CALLBACK, or NULL for none, sees each row that scrolls up off the screen or out of a region, or
+ * that a resize pushes off the top; and those wiped by clearing the whole screen, a reset, or
+ * leaving the alternate screen. A row that a resize brought back from the history is seen again. It
+ * must not call into TERM.
  */
 void term_on_line(struct term *term, term_line_fn *callback, void *context);
 
@@ -170,6 +171,8 @@ bool term_only_appends(const struct term *term);
 
 /* Rows 0 to term_rows() - 1 are the screen, and -term_history_rows() to -1 the history. */
 int term_history_rows(const struct term *term);
+/* Forgets the history and keeps none from now on, as if made with 0 rows of it. */
+void term_drop_history(struct term *term);
 /* How many rows have ever scrolled into the history: Y plus this names a row until a resize. */
 uint64_t term_scrolled_rows(const struct term *term);
 
