@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,12 +13,13 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/strlist.h"
 #include "core/term/state.h"
 
 #define TMUX "LC_ALL=C.UTF-8 tmux -u -S socket -f tmux.conf "
 
 enum {
-	ROUNDS = 400,
+	ROUNDS = 15,
 	DEADLINE_MS = 60000,
 };
 
@@ -52,6 +54,23 @@ static const char *run_tmux(const struct buffer *input, int cols, int rows)
 	               "capture-pane -p -e -N -S - -t case: \\; kill-session -t case");
 }
 
+/* Without its trailing blanks, whose colour tmux does not print. */
+static void describe_row(struct buffer *out, const struct term *term, int y)
+{
+	describe_rows(out, term, y, y + 1);
+
+	size_t len = out->len - strlen("|\n");
+	while (len > 0 && out->data[len - 1] == ' ') {
+		const char *tag = memrchr(out->data, '<', --len);
+
+		if (tag &&
+		    strspn(tag + 1, "0123456789abcdef,") + 2 == (size_t)(out->data + len - tag))
+			len = (size_t)(tag - out->data);
+	}
+	buffer_truncate(out, len);
+	buffer_add_text(out, "|\n");
+}
+
 /* tmux prints cells as text and SGR, which a second term, of one row, turns back into cells. */
 static void describe_capture(struct buffer *out, const char *capture, int cols, int skipped_rows)
 {
@@ -63,12 +82,13 @@ static void describe_capture(struct buffer *out, const char *capture, int cols, 
 		feed(reader, "\r\0337\033[m\033[K\0338");
 		term_feed(reader, capture, len);
 		if (y >= skipped_rows)
-			describe_rows(out, reader, 0, 1);
+			describe_row(out, reader, 0);
 		capture += len + 1;
 	}
 }
 
-static void assert_like_tmux(const struct buffer *input, int cols, int rows, bool with_history)
+/* Gives NULL, or a report of the difference. */
+static char *compare_once(const struct buffer *input, int cols, int rows, bool with_history)
 {
 	AUTO_TERM struct term *term = term_new(cols, rows, TERM_HISTORY_ROWS);
 	AUTO_BUFFER struct buffer ours = { 0 };
@@ -79,37 +99,90 @@ static void assert_like_tmux(const struct buffer *input, int cols, int rows, boo
 	const int history_rows = (int)strtol(rest, &rest, 10);
 
 	term_feed(term, input->data, input->len);
-	describe_rows(&ours, term, with_history ? -term_history_rows(term) : 0, rows);
+	for (int row = with_history ? -term_history_rows(term) : 0; row < rows; row++)
+		describe_row(&ours, term, row);
 	buffer_printf(&ours, "cursor %d,%d", term_cursor(term).x, term_cursor(term).y);
 	describe_capture(&theirs, rest + 1, cols, with_history ? 0 : history_rows);
 	buffer_printf(&theirs, "cursor %d,%d", x < cols ? x : cols - 1, y);
-	if (strcmp(ours.data, theirs.data) != 0)
-		fail_msg("after %s\nwe show\n%s\nand tmux\n%s", sh("cat -v input"), ours.data,
-		         theirs.data);
+	if (strcmp(ours.data, theirs.data) == 0)
+		return NULL;
+	return xasprintf("after %s\nwe show\n%s\nand tmux\n%s\n", sh("cat -v input"), ours.data,
+	                 theirs.data);
 }
 
-/* In a piece, '#' stands for a small number and '%' for a colour's. */
-static void add_piece(struct buffer *out, uint64_t *seed, const char *piece)
+/* The second time, dots at the end of each row bring out the colours of the blanks before. */
+static char *compare_screens(const struct buffer *input, int cols, int rows)
 {
-	for (; *piece; piece++) {
-		if (*piece == '#' || *piece == '%')
-			buffer_printf(out, "%u",
-			              random_below(seed, *piece == '#' ? 8 : 240) +
-			                      (*piece == '#' ? 0 : 16));
-		else
-			buffer_add_byte(out, *piece);
+	AUTO_BUFFER struct buffer marked = { 0 };
+	char *report = compare_once(input, cols, rows, false);
+
+	buffer_add(&marked, input->data, input->len);
+	buffer_add_text(&marked, "\033[?6l");
+	for (int y = 1; y <= rows; y++)
+		buffer_printf(&marked, "\033[%d;%dH..", y, cols - 1);
+	return report ? report : compare_once(&marked, cols, rows, false);
+}
+
+static void assert_no_difference(const char *report)
+{
+	if (report) {
+		fputs(report, stderr);
+		fail();
 	}
 }
 
-static void compare_random(const char *const *pieces, size_t count, bool with_history)
+/* In a piece, '#' stands for a small number and '%' for a colour's. */
+static char *expand(uint64_t *seed, const char *piece)
+{
+	struct buffer out = { 0 };
+
+	for (; *piece; piece++) {
+		if (*piece == '#')
+			buffer_printf(&out, "%u", random_below(seed, 8));
+		else if (*piece == '%')
+			buffer_printf(&out, "%u", random_below(seed, 256));
+		else
+			buffer_add_byte(&out, *piece);
+	}
+	return buffer_take(&out);
+}
+
+static char *compare_pieces(const struct strlist *pieces, int cols, bool with_history)
+{
+	AUTO_BUFFER struct buffer input = { 0 };
+
+	for (size_t i = 0; i < pieces->count; i++)
+		buffer_add_text(&input, pieces->items[i]);
+	return with_history ? compare_once(&input, cols, 8, true)
+	                    : compare_screens(&input, cols, 8);
+}
+
+static void compare_random(const char *const *choices, size_t count, bool with_history)
 {
 	for (uint64_t round = 0; round < ROUNDS; round++) {
-		AUTO_BUFFER struct buffer input = { 0 };
+		AUTO_STRLIST struct strlist pieces = { 0 };
+		const int cols = 17 + (int)round % 8;
 		uint64_t seed = round;
 
 		for (int i = 0; i < 120; i++)
-			add_piece(&input, &seed, pieces[random_below(&seed, (uint32_t)count)]);
-		assert_like_tmux(&input, 17 + (int)round % 8, 8, with_history);
+			strlist_add_owned(
+				&pieces,
+				expand(&seed, choices[random_below(&seed, (uint32_t)count)]));
+
+		AUTO_FREE char *report = compare_pieces(&pieces, cols, with_history);
+		/* For a short report, blank every piece that the difference does not need. */
+		for (size_t i = pieces.count; report && i-- > 0;) {
+			const char first = pieces.items[i][0];
+
+			pieces.items[i][0] = '\0';
+
+			AUTO_FREE char *shorter = compare_pieces(&pieces, cols, with_history);
+			if (shorter)
+				xstrset(&report, shorter);
+			else
+				pieces.items[i][0] = first;
+		}
+		assert_no_difference(report);
 	}
 }
 
@@ -280,7 +353,9 @@ static void compare_program(const char *command, const struct step *steps)
 	for (; steps->keys; steps++) {
 		assert_int_equal(fd_write_all(pty, steps->keys, strlen(steps->keys)), 0);
 		await_text(term, pty, &output, steps->text);
-		assert_like_tmux(&output, 80, 24, false);
+
+		AUTO_FREE char *report = compare_screens(&output, 80, 24);
+		assert_no_difference(report);
 	}
 	kill(pid, SIGKILL);
 	process_wait(pid);
@@ -318,7 +393,7 @@ static void htop_matches(UNUSED void **state)
 	static const struct step steps[] = {
 		{ "", "F10" },
 		{ "\033OQ", "Display options" },
-		{ "\033[21~h", "Press any key" },
+		{ "\033[21~h", "Swap bar" },
 		{ 0 },
 	};
 

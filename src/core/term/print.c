@@ -71,7 +71,12 @@ static void wrap(struct term *term)
 		row->used = x;
 	row->wrapped = true;
 	term->cursor.x = 0;
+
+	/* A coloured word that happens to wrap must not colour the whole new row. */
+	const uint64_t style = term->cursor.style;
+	term->cursor.style = 0;
 	vt_line_feed(term);
+	term->cursor.style = style;
 }
 
 static void advance_to(struct term *term, int x)
