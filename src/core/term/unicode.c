@@ -27,6 +27,9 @@ static const struct {
 	{ 0x3248, 0x324f, 2 },   /* circled numbers */
 	{ 0x4dc0, 0x4dff, 2 },   /* hexagrams */
 	{ 0xd7b0, 0xd7ff, 0 },   /* more Hangul vowels and final consonants */
+	{ 0x110bd, 0x110bd, 1 }, /* Kaithi number sign */
+	{ 0x110cd, 0x110cd, 1 }, /* likewise */
+	{ 0x16ff0, 0x16ff1, 2 }, /* Vietnamese reading marks */
 	{ 0x1fa70, 0x1faff, 2 }, /* emoji, those yet to be assigned too */
 	{ 0x20000, 0x3fffd, 2 }, /* ideographs, likewise */
 };
