@@ -5,8 +5,8 @@ struct document;
 struct subject;
 
 enum apply_outcome {
-	APPLY_DECLINED,
-	APPLY_SETTLED,   /* it was done, or it failed and the operator has been told */
+	APPLY_DECLINED,  /* or it failed, and the operator has been told */
+	APPLY_SETTLED,   /* it was done, or stopped */
 	APPLY_REPICKED,  /* the document's picks are now the files that do not conflict */
 	APPLY_BY_SYNC,   /* the operator chose that way out: it is for the owner to take */
 	APPLY_BY_BRANCH, /* likewise */

@@ -133,7 +133,7 @@ static void draw_facts(const struct agent_info *agent, struct canvas *canvas, st
 
 static void draw_files(const struct document *document, struct canvas *canvas, struct rect area)
 {
-	const size_t count = document ? document->loaded : 0;
+	const size_t count = document->loaded;
 	const size_t shown = count <= (size_t)area.height ? count : (size_t)MAX(area.height - 1, 0);
 
 	for (size_t i = 0; i < shown; i++) {
@@ -169,7 +169,8 @@ static void draw_card(struct compare *compare, size_t index, struct canvas *canv
 
 	pen_repeat(&rule, ROLE_BORDER, GLYPH_HORIZONTAL, pen_room(&rule));
 	load(card, agent, compare->view.ui);
-	draw_files(card->pager.document, canvas, rect_inset(inside, 1, 0));
+	if (card->pager.document)
+		draw_files(card->pager.document, canvas, rect_inset(inside, 1, 0));
 	if (!agent_state_is_end(agent->state))
 		ui_redraw_in(compare->view.ui, badge_spins(agent) ? THEME_SPINNER_MS : TICK_MS);
 }

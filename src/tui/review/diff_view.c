@@ -52,7 +52,7 @@ static bool has_picks(const struct view *view)
 }
 
 /*
- * Loads what is new unless that would move lines that are being read, or lose picks. Beneath
+ * Loads what is new unless that would move lines that are being read or picked. Beneath
  * another view it does nothing, since a dialog may be using the document.
  */
 static void follow(struct diff_view *diff)
@@ -108,10 +108,20 @@ static void ask_branch(struct view *view)
 	prompt_line(view, "new branch for all its work", of(view)->subject.name, start_branch);
 }
 
+static void drop_picks(struct view *view)
+{
+	struct document *document = of(view)->pager.document;
+
+	for (size_t i = 0; i < document->loaded; i++)
+		picks_set_file(&document->files[i], false);
+}
+
 static void on_dialog_closed(struct subject *subject, enum apply_outcome outcome)
 {
 	struct diff_view *diff = of(&subject->view);
 
+	if (outcome == APPLY_SETTLED && has_picks(&subject->view))
+		drop_picks(&subject->view);
 	if (diff->only_applies && (outcome == APPLY_DECLINED || outcome == APPLY_SETTLED))
 		view_close(&subject->view);
 	else if (outcome == APPLY_SETTLED)
@@ -160,6 +170,7 @@ static void on_document(void *context)
 
 	if (diff->to == DIFF_LATEST && !diff->only_applies && document->complete &&
 	    !document->error &&
+	    document->checkpoint != diff_last_seen(ui_home(ui), diff->subject.agent_id) &&
 	    diff_mark_seen(ui_home(ui), diff->subject.agent_id, document->checkpoint, &err) < 0)
 		ui_say(ui, ROLE_BAD, "%s", err.message);
 	apply_when_ready(&diff->subject);
@@ -194,7 +205,7 @@ static void next_scope(struct view *view)
 		diff->scope = (diff->scope + 1) % SCOPE_STEP;
 	else
 		diff->scope = diff->scope == SCOPE_ALL ? SCOPE_STEP : SCOPE_ALL;
-	load(diff, false);
+	load(diff, has_picks(view));
 }
 
 static void pick_file(struct view *view)
@@ -216,14 +227,6 @@ static void pick(struct view *view)
 		pick_file(view);
 	else if (row->kind != ROW_GAP)
 		pager_file(pager)->picks[row->hunk] ^= true;
-}
-
-static void drop_picks(struct view *view)
-{
-	struct document *document = of(view)->pager.document;
-
-	for (size_t i = 0; i < document->loaded; i++)
-		picks_set_file(&document->files[i], false);
 }
 
 static void next_hunk(struct view *view)

@@ -7,6 +7,7 @@
 #include "tui/panel.h"
 #include "tui/review/code.h"
 #include "tui/review/label.h"
+#include "tui/review/picks.h"
 #include "tui/review/row.h"
 #include "tui/ui.h"
 
@@ -77,6 +78,8 @@ static void replace_document(struct pager *pager)
 	if (!old || old->checkpoint != next->checkpoint || old->row_count != next->row_count ||
 	    old->request.from != next->request.from)
 		drop_comments(pager);
+	if (old && !picks_carry(next, old))
+		ui_say(pager->ui, ROLE_WARNING, "dropped your picks in files that differ here");
 	pager->first = cursor - MIN(cursor, pager->cursor - MIN(pager->cursor, pager->first));
 	pager->cursor = cursor;
 	if (!pager->keep_place)
@@ -175,9 +178,10 @@ static void draw_position(const struct pager *pager, struct pen *pen)
 	                               ? xasprintf("hunk %u/%zu %s ", row->hunk + 1,
 	                                           file->text.hunk_count, theme_glyph(GLYPH_DOT))
 	                               : xstrdup("");
-	AUTO_FREE char *text = xasprintf(" %sfile %u/%zu %s %zu%% ", hunk, row->file + 1,
-	                                 pager->document->file_count, theme_glyph(GLYPH_DOT),
-	                                 (last_in_sight(pager) + 1) * 100 / row_count(pager));
+	AUTO_FREE char *text =
+		xasprintf(" %sfile %u/%zu %s %zu%% ", hunk, row->file + 1,
+	                  pager->document->file_count, theme_glyph(GLYPH_DOT),
+	                  (last_in_sight(pager) + 1) * 100 / MAX(row_count(pager), 1));
 
 	pen_right(pen, ROLE_MUTED, text);
 	if (pager->pan > 0)

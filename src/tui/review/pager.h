@@ -36,7 +36,7 @@ struct pager {
 
 /*
  * Starts loading a document, and shows the present one meanwhile. With KEEP_PLACE the new one is
- * shown only when it is complete, from the same file and line if it has them.
+ * shown only when it is complete, from the same file and line if it has them, and with the picks.
  */
 void pager_load(struct pager *pager, struct ui *ui, const struct document_request *request,
                 bool keep_place);

@@ -77,9 +77,38 @@ static bool same_lines(const struct diff_text *a, const struct diff_text *b)
 	return true;
 }
 
+static bool same_change(const struct document_file *a, const struct document_file *b)
+{
+	return a->about.status == b->about.status && a->about.new_mode == b->about.new_mode &&
+	       a->text.stat.new_size == b->text.stat.new_size && same_lines(&a->text, &b->text);
+}
+
+bool picks_carry(struct document *next, const struct document *old)
+{
+	bool all = true;
+
+	for (size_t i = 0, from = 0; i < old->loaded; i++) {
+		const struct document_file *file = &old->files[i];
+		size_t at = from;
+
+		if (picks_of_file(file) == PICKED_NONE)
+			continue;
+		while (at < next->loaded &&
+		       strcmp(next->files[at].about.path, file->about.path) != 0)
+			at++;
+		if (at < next->loaded)
+			from = at;
+		if (at < next->loaded && same_change(file, &next->files[at]))
+			memcpy(next->files[at].picks, file->picks, unit_count(file));
+		else
+			all = false;
+	}
+	return all;
+}
+
 static int outdated(struct error *err)
 {
-	return error_set(err, "the diff has changed since it was shown; read it again, then apply");
+	return error_set(err, "the diff has changed since it was shown; open it again");
 }
 
 static int repeat_picks(struct diff *diff, size_t index, const struct document_file *file,

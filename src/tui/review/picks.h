@@ -13,6 +13,9 @@ enum picked {
 enum picked picks_of_file(const struct document_file *file);
 void picks_set_file(struct document_file *file, bool picked);
 
+/* Gives NEXT the picks of OLD, in the files whose changes are the same. False if it lost any. */
+bool picks_carry(struct document *next, const struct document *old);
+
 /* What an apply would take. */
 struct picks_tally {
 	bool everything; /* nothing is picked */

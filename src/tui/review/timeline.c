@@ -261,12 +261,20 @@ static void ask_rollback(struct view *view)
 	prompt_confirm(view, "rollback", text, "roll back", roll_back);
 }
 
+static void on_forked(struct view *view, const struct errand_result *result)
+{
+	if (result->ok)
+		ui_say(view->ui, ROLE_GOOD, "started %.*s, which is now in the list of agents",
+		       (int)strcspn(result->output, "\n"), result->output);
+}
+
 static void start_fork(struct view *view)
 {
 	AUTO_FREE char *at = xasprintf("--at=%d", of(view)->chosen);
 
 	errand_start(view, &(struct errand_spec){
 				   .label = "forking",
+				   .done = on_forked,
 				   .args = (const char *[]){ "fork", at, "--",
 	                                                     of(view)->subject.name, NULL },
 			   });
