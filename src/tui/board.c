@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "tui/badge.h"
+#include "tui/lineup.h"
 #include "tui/panel.h"
-#include "tui/roster.h"
 #include "tui/tile.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 
 struct board {
 	struct board_source source;
-	struct roster roster;
+	struct lineup lineup;
 	int64_t selected_id;
 	enum board_layout layout;
 	bool focused;
@@ -37,50 +37,50 @@ struct board *board_new(struct board_source source)
 void board_free(struct board *board)
 {
 	if (board)
-		roster_free(&board->roster);
+		lineup_free(&board->lineup);
 	free(board);
 }
 
 static void select_index(struct board *board, size_t index)
 {
-	struct roster *roster = &board->roster;
-	roster->selected = MIN(index, MAX(roster->count, 1) - 1);
-	board->selected_id = roster->count ? roster->entries[roster->selected].agent->id : 0;
+	struct lineup *lineup = &board->lineup;
+	lineup->selected = MIN(index, MAX(lineup->count, 1) - 1);
+	board->selected_id = lineup->count ? lineup->entries[lineup->selected].agent->id : 0;
 }
 
 void board_select(struct board *board, int64_t agent_id)
 {
-	size_t index = board->roster.selected;
-	for (size_t i = 0; i < board->roster.count; i++)
-		if (board->roster.entries[i].agent->id == agent_id)
+	size_t index = board->lineup.selected;
+	for (size_t i = 0; i < board->lineup.count; i++)
+		if (board->lineup.entries[i].agent->id == agent_id)
 			index = i;
 	select_index(board, index);
 }
 
 void board_set_agents(struct board *board, const struct agent_info *const *agents, size_t count)
 {
-	roster_arrange(&board->roster, agents, count);
+	lineup_arrange(&board->lineup, agents, count);
 	board_select(board, board->selected_id);
 }
 
 const struct agent_info *board_selected(const struct board *board)
 {
-	return board->roster.count ? board->roster.entries[board->roster.selected].agent : NULL;
+	return board->lineup.count ? board->lineup.entries[board->lineup.selected].agent : NULL;
 }
 
 const struct agent_info *board_following(const struct board *board, size_t index)
 {
-	const struct roster *roster = &board->roster;
-	if (index >= roster->count)
+	const struct lineup *lineup = &board->lineup;
+	if (index >= lineup->count)
 		return NULL;
-	return roster->entries[(roster->selected + 1 + index) % roster->count].agent;
+	return lineup->entries[(lineup->selected + 1 + index) % lineup->count].agent;
 }
 
 void board_move(struct board *board, enum motion motion)
 {
 	const size_t page = board->layout == BOARD_GRID ? board->grid_cols * board->grid_rows + 1
-	                                                : (size_t)board->roster.area.height;
-	struct scroll scroll = { board->roster.count, page, .cursor = board->roster.selected };
+	                                                : (size_t)board->lineup.area.height;
+	struct scroll scroll = { board->lineup.count, page, .cursor = board->lineup.selected };
 	scroll_move(&scroll, motion == MOTION_WHEEL_UP     ? MOTION_UP
 	                     : motion == MOTION_WHEEL_DOWN ? MOTION_DOWN
 	                                                   : motion);
@@ -110,7 +110,7 @@ struct rect board_screen_panel(const struct board *board)
 /* Chooses the columns that make the tiles most like a terminal in shape. */
 static void plan_grid(struct board *board)
 {
-	const size_t count = board->roster.count;
+	const size_t count = board->lineup.count;
 	const size_t cols_max = MAX(board->area.width / TILE_WIDTH_MIN, 1);
 	const size_t rows_max = MAX(board->area.height / TILE_HEIGHT_MIN, 1);
 	size_t best = 0;
@@ -131,12 +131,12 @@ static void plan_grid(struct board *board)
 static struct rect grid_place(const struct board *board, size_t index)
 {
 	const size_t page = board->grid_cols * board->grid_rows;
-	if (!page || index / page != board->roster.selected / page)
+	if (!page || index / page != board->lineup.selected / page)
 		return (struct rect){ 0 };
 	const struct rect area = board->area;
 	const int col = index % page % board->grid_cols;
 	const int row = index % page / board->grid_cols;
-	const int cols = MIN(board->grid_cols, board->roster.count - (index - col));
+	const int cols = MIN(board->grid_cols, board->lineup.count - (index - col));
 	const int rows = board->grid_rows;
 	const int x = area.width * col / cols;
 	const int y = area.height * row / rows;
@@ -146,29 +146,29 @@ static struct rect grid_place(const struct board *board, size_t index)
 
 bool board_click(struct board *board, int x, int y)
 {
-	size_t index = board->roster.count;
+	size_t index = board->lineup.count;
 	if (board->layout == BOARD_LIST)
-		index = roster_entry_at(&board->roster, x, y);
-	for (size_t i = 0; board->layout == BOARD_GRID && i < board->roster.count; i++) {
+		index = lineup_entry_at(&board->lineup, x, y);
+	for (size_t i = 0; board->layout == BOARD_GRID && i < board->lineup.count; i++) {
 		if (rect_contains(grid_place(board, i), x, y)) {
 			index = i;
 			board->screen_panel = grid_place(board, i);
 		}
 	}
-	if (index < board->roster.count)
+	if (index < board->lineup.count)
 		select_index(board, index);
-	return index < board->roster.count || rect_contains(board->screen_panel, x, y);
+	return index < board->lineup.count || rect_contains(board->screen_panel, x, y);
 }
 
 static bool draw_grid(struct board *board, struct canvas *canvas, int64_t now_ms)
 {
 	bool spins = false;
 	plan_grid(board);
-	for (size_t i = 0; i < board->roster.count; i++) {
+	for (size_t i = 0; i < board->lineup.count; i++) {
 		const struct rect place = grid_place(board, i);
-		const bool selected = i == board->roster.selected;
+		const bool selected = i == board->lineup.selected;
 		const struct tile tile = {
-			.agent = board->roster.entries[i].agent,
+			.agent = board->lineup.entries[i].agent,
 			.source = &board->source,
 			.alone = true,
 			.highlighted = selected,
@@ -183,9 +183,9 @@ static bool draw_grid(struct board *board, struct canvas *canvas, int64_t now_ms
 	}
 	const size_t page = board->grid_cols * board->grid_rows;
 	struct pen pen = panel_bottom(canvas, board->screen_panel);
-	if (board->roster.count > page)
-		pen_printf(&pen, ROLE_MUTED, " page %zu of %zu ", board->roster.selected / page + 1,
-		           (board->roster.count + page - 1) / page);
+	if (board->lineup.count > page)
+		pen_printf(&pen, ROLE_MUTED, " page %zu of %zu ", board->lineup.selected / page + 1,
+		           (board->lineup.count + page - 1) / page);
 	return spins;
 }
 
@@ -193,7 +193,7 @@ bool board_draw(struct board *board, struct canvas *canvas, struct rect area, in
 {
 	board->area = area;
 	board->screen_panel = (struct rect){ 0 };
-	if (board->roster.count == 0) {
+	if (board->lineup.count == 0) {
 		panel_placeholder(canvas, panel_draw(canvas, area, false), "no agents");
 		return false;
 	}
@@ -214,7 +214,7 @@ bool board_draw(struct board *board, struct canvas *canvas, struct rect area, in
 			area.width >= SIDE_BY_SIDE_MIN
 				? rect_cut_left(&area, MIN(area.width / 5 + 15, LIST_WIDTH_MAX))
 				: rect_cut_top(&area, MAX(area.height / 3, 3));
-		spins |= roster_draw(&board->roster, canvas, list, &board->source, now_ms);
+		spins |= lineup_draw(&board->lineup, canvas, list, &board->source, now_ms);
 	}
 	board->screen_panel = area;
 	tile_draw(&tile, canvas, area, now_ms);
@@ -230,8 +230,8 @@ void board_summary(const struct board *board, struct pen *pen)
 	};
 	int counts[COUNT_OF(order)] = { 0 };
 	int64_t cost = -1;
-	for (size_t i = 0; i < board->roster.count; i++) {
-		const struct agent_info *agent = board->roster.entries[i].agent;
+	for (size_t i = 0; i < board->lineup.count; i++) {
+		const struct agent_info *agent = board->lineup.entries[i].agent;
 		counts[badge_state(agent)]++;
 		if (agent->cost_micro_usd >= 0)
 			cost = MAX(cost, 0) + MIN(agent->cost_micro_usd, INT64_MAX >> 20);

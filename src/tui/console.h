@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/fields.h"
+
 struct error;
-struct home;
 
 /* Fails, saying why, unless stdin and stdout are a terminal that the console can draw on. */
 int console_check(struct error *err);
@@ -16,13 +17,21 @@ struct console_options {
 	const char *notice; /* shown until the first key; or NULL */
 };
 
-/* How it ended. */
 enum console_end {
-	CONSOLE_DETACHED, /* agents may be running */
-	CONSOLE_QUIT,     /* the operator asked to quit: the caller does it, as `paddock quit` */
-	CONSOLE_ENDED,    /* another command ended the session */
+	CONSOLE_DETACHED,
+	CONSOLE_QUIT,  /* the operator asked to quit: the caller does it, as `paddock quit` */
+	CONSOLE_ENDED, /* another command ended the session */
 };
 
-/* Connects, starting a supervisor if need be. The terminal is restored when it returns. */
-int console_run(enum console_end *end, const struct home *home,
-                const struct console_options *options, struct error *err);
+struct console_result {
+	enum console_end end;
+	int running;       /* agents that had not ended */
+	struct fields bye; /* for CONSOLE_ENDED, what MSG_BYE had; the caller frees it */
+};
+
+/*
+ * Connects, starting a supervisor if need be, and again if that one dies. The terminal is restored
+ * when it returns. *OUT must be zeroed.
+ */
+int console_run(struct console_result *out, const struct console_options *options,
+                struct error *err);

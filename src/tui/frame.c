@@ -79,6 +79,8 @@ void frame_draw(const struct frame *frame, struct canvas *canvas, int64_t now_ms
 	while (first > 0 && frame->views[first]->type->floats)
 		first--;
 	for (size_t i = first; i < frame->view_count; i++) {
+		if (!frame->views[i]->type->draw)
+			continue;
 		canvas->cursor_x = canvas->cursor_y = -1;
 		frame->views[i]->type->draw(frame->views[i], canvas, area);
 	}

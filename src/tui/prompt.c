@@ -37,11 +37,6 @@ const struct keymap prompt_keys = {
 	},
 };
 
-static void line_draw(UNUSED struct view *view, UNUSED struct canvas *canvas,
-                      UNUSED struct rect area)
-{
-}
-
 static void line_status(struct view *view, struct pen *pen)
 {
 	struct line_prompt *prompt = (struct line_prompt *)view;
@@ -72,7 +67,6 @@ void prompt_line(struct view *owner, const char *label, const char *initial,
 	static const struct view_type type = {
 		.keys = &prompt_keys,
 		.floats = true,
-		.draw = line_draw,
 		.status = line_status,
 		.input = line_input,
 		.free = line_free,

@@ -19,7 +19,7 @@ struct view {
 	struct ui *ui; /* set by ui_push() */
 };
 
-/* All but KEYS, DRAW and FREE are optional. A frame is drawn after every key and click. */
+/* All but KEYS and FREE are optional. A frame is drawn after every key and click. */
 struct view_type {
 	const struct keymap *keys;
 	bool floats; /* a dialog: the view beneath is drawn first */

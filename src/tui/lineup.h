@@ -7,7 +7,7 @@
 
 #include "tui/board.h"
 
-struct roster_entry {
+struct lineup_entry {
 	const struct agent_info *agent;
 	bool heads_group;
 	int depth;
@@ -15,8 +15,8 @@ struct roster_entry {
 };
 
 /* All zeroes is empty. */
-struct roster {
-	struct roster_entry *entries;
+struct lineup {
+	struct lineup_entry *entries;
 	size_t count;
 	size_t groups;
 	size_t selected;
@@ -28,11 +28,11 @@ struct roster {
 };
 
 /* Replaces the entries. SELECTED is left for the caller to put right. */
-void roster_arrange(struct roster *roster, const struct agent_info *const *agents, size_t count);
-void roster_free(struct roster *roster);
+void lineup_arrange(struct lineup *lineup, const struct agent_info *const *agents, size_t count);
+void lineup_free(struct lineup *lineup);
 
 /* Draws the list in a panel at AREA. Gives whether a spinner is in sight. */
-bool roster_draw(struct roster *roster, struct canvas *canvas, struct rect area,
+bool lineup_draw(struct lineup *lineup, struct canvas *canvas, struct rect area,
                  const struct board_source *source, int64_t now_ms);
 /* The index of the entry drawn at this cell, or the count. */
-size_t roster_entry_at(const struct roster *roster, int x, int y);
+size_t lineup_entry_at(const struct lineup *lineup, int x, int y);

@@ -1,4 +1,4 @@
-#include "tui/roster.h"
+#include "tui/lineup.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -12,10 +12,11 @@ enum {
 	DEPTH_MAX = 3, /* deeper tasks line up with their parents */
 	NAME_WIDTH_MIN = 9,
 	MARKS_MAX = 4,
+	WIDE_MIN = 36,
 };
 
 struct arrangement {
-	struct roster *roster;
+	struct lineup *lineup;
 	const struct agent_info *const *agents;
 	size_t count;
 	size_t *parents; /* COUNT for none */
@@ -47,7 +48,7 @@ static size_t next_child(const struct arrangement *all, size_t parent, size_t fr
 static void place(struct arrangement *all, size_t index, int depth, uint32_t open_branches)
 {
 	all->placed[index] = true;
-	all->roster->entries[all->roster->count++] = (struct roster_entry){
+	all->lineup->entries[all->lineup->count++] = (struct lineup_entry){
 		.agent = all->agents[index], .depth = depth, .open_branches = open_branches
 	};
 	depth = MIN(depth + 1, DEPTH_MAX);
@@ -58,35 +59,35 @@ static void place(struct arrangement *all, size_t index, int depth, uint32_t ope
 	}
 }
 
-void roster_arrange(struct roster *roster, const struct agent_info *const *agents, size_t count)
+void lineup_arrange(struct lineup *lineup, const struct agent_info *const *agents, size_t count)
 {
 	AUTO_FREE size_t *parents = xcalloc(count + 1, sizeof(*parents));
 	AUTO_FREE bool *placed = xcalloc(count + 1, sizeof(*placed));
-	struct arrangement all = { roster, agents, count, parents, placed };
-	roster->entries = xreallocarray(roster->entries, count + 1, sizeof(*roster->entries));
-	roster->count = roster->groups = 0;
+	struct arrangement all = { lineup, agents, count, parents, placed };
+	lineup->entries = xreallocarray(lineup->entries, count + 1, sizeof(*lineup->entries));
+	lineup->count = lineup->groups = 0;
 	for (size_t i = 0; i < count; i++)
 		parents[i] = find_parent(&all, i);
 
 	for (size_t head = 0; head < count; head++) {
 		if (placed[head])
 			continue;
-		const size_t first = roster->count;
+		const size_t first = lineup->count;
 		/* Plans have no cycles, but the second pass would find the members of one. */
 		for (int pass = 0; pass < 2; pass++)
 			for (size_t i = head; i < count; i++)
 				if (!placed[i] && (pass || parents[i] == count) &&
 				    strcmp(agents[i]->boundary, agents[head]->boundary) == 0)
 					place(&all, i, 0, 0);
-		roster->entries[first].heads_group = true;
-		roster->groups++;
+		lineup->entries[first].heads_group = true;
+		lineup->groups++;
 	}
 }
 
-void roster_free(struct roster *roster)
+void lineup_free(struct lineup *lineup)
 {
-	free(roster->entries);
-	*roster = (struct roster){ 0 };
+	free(lineup->entries);
+	*lineup = (struct lineup){ 0 };
 }
 
 struct mark {
@@ -127,30 +128,36 @@ struct columns {
 	int marks, state, added, removed, cost;
 };
 
+static int gutter_width(const struct lineup *lineup)
+{
+	return lineup->area.width >= WIDE_MIN ? 2 : 1;
+}
+
 static void widen(int *column, size_t len)
 {
 	if (len)
 		*column = MAX(*column, (int)len + 1);
 }
 
-static struct columns measure(const struct roster *roster, const struct board_source *source)
+static struct columns measure(const struct lineup *lineup, const struct board_source *source)
 {
 	struct columns columns = { 0 };
 	int name = 0;
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct agent_info *agent = roster->entries[i].agent;
+	for (size_t i = 0; i < lineup->count; i++) {
+		const struct agent_info *agent = lineup->entries[i].agent;
 		const struct badge_stat stat = badge_stat(agent);
-		name = MAX(name, (int)strlen(agent->name) + 2 * roster->entries[i].depth);
+		name = MAX(name, (int)strlen(agent->name) + 2 * lineup->entries[i].depth);
 		widen(&columns.state, MAX(strlen(agent_state_names[badge_state(agent)]), 7));
 		widen(&columns.added, strlen(stat.added));
 		widen(&columns.removed, strlen(stat.removed));
-		if (roster->roomy)
+		if (lineup->roomy)
 			continue;
 		widen(&columns.marks, marks_of(agent, source).count);
 		if (agent->cost_micro_usd >= 0)
 			widen(&columns.cost, strlen(badge_cost(agent->cost_micro_usd).text));
 	}
-	const int room = roster->area.width - 4 - columns.marks - columns.state;
+	const int room =
+		lineup->area.width - gutter_width(lineup) - 3 - columns.marks - columns.state;
 	if (room - columns.added - columns.removed - columns.cost < name)
 		columns.cost = 0;
 	if (room - columns.added - columns.removed < MIN(name, NAME_WIDTH_MIN))
@@ -164,7 +171,7 @@ static void write_right(struct pen *pen, int width, enum role role, const char *
 	pen_right(&column, role, text);
 }
 
-static void draw_branches(struct pen *pen, const struct roster_entry *entry, bool first_row)
+static void draw_branches(struct pen *pen, const struct lineup_entry *entry, bool first_row)
 {
 	for (int level = 0; level < entry->depth; level++) {
 		const bool open = entry->open_branches >> level & 1;
@@ -176,7 +183,7 @@ static void draw_branches(struct pen *pen, const struct roster_entry *entry, boo
 	}
 }
 
-static void draw_main_row(struct pen pen, const struct roster_entry *entry, struct columns columns,
+static void draw_main_row(struct pen pen, const struct lineup_entry *entry, struct columns columns,
                           const struct marks *marks, int64_t now_ms)
 {
 	const struct agent_info *agent = entry->agent;
@@ -200,7 +207,7 @@ static void draw_main_row(struct pen pen, const struct roster_entry *entry, stru
 	         agent->name);
 }
 
-static void draw_second_row(struct pen pen, const struct roster_entry *entry,
+static void draw_second_row(struct pen pen, const struct lineup_entry *entry,
                             const struct marks *marks)
 {
 	const struct agent_info *agent = entry->agent;
@@ -229,15 +236,15 @@ static void draw_second_row(struct pen pen, const struct roster_entry *entry,
 		pen_bytes(&pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
 }
 
-static void draw_heading(struct pen pen, const struct roster *roster,
+static void draw_heading(struct pen pen, const struct lineup *lineup,
                          const struct agent_info *agent)
 {
 	const char *name = badge_repository(agent);
 	pen_space(&pen, 1);
 	pen_text(&pen, ROLE_HEADING, name);
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct agent_info *other = roster->entries[i].agent;
-		if (roster->entries[i].heads_group && other != agent &&
+	for (size_t i = 0; i < lineup->count; i++) {
+		const struct agent_info *other = lineup->entries[i].agent;
+		if (lineup->entries[i].heads_group && other != agent &&
 		    strcmp(badge_repository(other), name) == 0) {
 			AUTO_FREE char *parent = path_parent(agent->boundary);
 			pen_printf(&pen, ROLE_MUTED, " in %s", path_name(parent));
@@ -247,58 +254,58 @@ static void draw_heading(struct pen pen, const struct roster *roster,
 }
 
 /* The row of entry INDEX, given the row after the entry before. */
-static int row_of(const struct roster *roster, size_t index, int row)
+static int row_of(const struct lineup *lineup, size_t index, int row)
 {
-	return row + (roster->entries[index].heads_group ? 1 + (roster->roomy && index > 0) : 0);
+	return row + (lineup->entries[index].heads_group ? 1 + (lineup->roomy && index > 0) : 0);
 }
 
 /* Scrolls to the selected entry, with its heading. Gives the number of rows. */
-static int follow_selection(struct roster *roster)
+static int follow_selection(struct lineup *lineup)
 {
-	const int height = roster->area.height;
+	const int height = lineup->area.height;
 	int row = 0;
-	for (size_t i = 0; i < roster->count; i++) {
+	for (size_t i = 0; i < lineup->count; i++) {
 		const int top = row;
-		row = row_of(roster, i, row) + 1 + roster->roomy;
-		if (i == roster->selected)
-			roster->first_row = MAX(MIN(roster->first_row, top), row - height);
+		row = row_of(lineup, i, row) + 1 + lineup->roomy;
+		if (i == lineup->selected)
+			lineup->first_row = MAX(MIN(lineup->first_row, top), row - height);
 	}
-	roster->first_row = MAX(MIN(roster->first_row, row - height), 0);
+	lineup->first_row = MAX(MIN(lineup->first_row, row - height), 0);
 	return row;
 }
 
-bool roster_draw(struct roster *roster, struct canvas *canvas, struct rect area,
+bool lineup_draw(struct lineup *lineup, struct canvas *canvas, struct rect area,
                  const struct board_source *source, int64_t now_ms)
 {
-	roster->area = panel_titled(canvas, area, "agents", false);
-	roster->roomy = 2 * (roster->count + roster->groups) <= (size_t)roster->area.height + 1;
-	const int rows = follow_selection(roster);
-	const struct columns columns = measure(roster, source);
-	panel_scrollbar(canvas, area, roster->first_row, rows);
+	lineup->area = panel_titled(canvas, area, "agents", false);
+	lineup->roomy = 2 * (lineup->count + lineup->groups) <= (size_t)lineup->area.height + 1;
+	const int rows = follow_selection(lineup);
+	const struct columns columns = measure(lineup, source);
+	panel_scrollbar(canvas, area, lineup->first_row, rows);
 
 	bool spins = false;
-	int row = -roster->first_row;
-	for (size_t i = 0; i < roster->count && row < roster->area.height; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
-		row = row_of(roster, i, row);
+	int row = -lineup->first_row;
+	for (size_t i = 0; i < lineup->count && row < lineup->area.height; i++) {
+		const struct lineup_entry *entry = &lineup->entries[i];
+		row = row_of(lineup, i, row);
 		if (entry->heads_group && row > 0)
-			draw_heading(pen_at(canvas, roster->area, row - 1), roster, entry->agent);
-		for (int line = 0; line <= roster->roomy; line++, row++) {
+			draw_heading(pen_at(canvas, lineup->area, row - 1), lineup, entry->agent);
+		for (int line = 0; line <= lineup->roomy; line++, row++) {
 			if (row < 0)
 				continue;
 			const struct marks marks = marks_of(entry->agent, source);
-			struct pen pen = pen_at(canvas, roster->area, row);
-			if (i == roster->selected)
+			struct pen pen = pen_at(canvas, lineup->area, row);
+			if (i == lineup->selected)
 				pen_fill(&pen, ROLE_SELECTED);
-			struct pen gutter = pen_column(&pen, 1);
+			struct pen gutter = pen_column(&pen, gutter_width(lineup));
 			pen_column_right(&pen, 1);
 			if (line) {
 				draw_second_row(pen, entry, &marks);
 				continue;
 			}
-			if (i == roster->selected || entry->agent->unseen)
+			if (i == lineup->selected || entry->agent->unseen)
 				pen_glyph(&gutter, ROLE_ACCENT,
-				          i == roster->selected ? GLYPH_POINTER : GLYPH_BULLET);
+				          i == lineup->selected ? GLYPH_POINTER : GLYPH_BULLET);
 			draw_main_row(pen, entry, columns, &marks, now_ms);
 			spins |= badge_spins(entry->agent);
 		}
@@ -306,14 +313,14 @@ bool roster_draw(struct roster *roster, struct canvas *canvas, struct rect area,
 	return spins;
 }
 
-size_t roster_entry_at(const struct roster *roster, int x, int y)
+size_t lineup_entry_at(const struct lineup *lineup, int x, int y)
 {
-	int row = roster->area.y - roster->first_row;
-	for (size_t i = 0; rect_contains(roster->area, x, y) && i < roster->count; i++) {
-		row = row_of(roster, i, row);
-		if (y >= row && y <= row + roster->roomy)
+	int row = lineup->area.y - lineup->first_row;
+	for (size_t i = 0; rect_contains(lineup->area, x, y) && i < lineup->count; i++) {
+		row = row_of(lineup, i, row);
+		if (y >= row && y <= row + lineup->roomy)
 			return i;
-		row += 1 + roster->roomy;
+		row += 1 + lineup->roomy;
 	}
-	return roster->count;
+	return lineup->count;
 }

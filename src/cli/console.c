@@ -1,0 +1,23 @@
+#include "cli/console.h"
+
+#include "base/text.h"
+#include "cli/print.h"
+#include "cli/session.h"
+
+int console_open(const struct console_options *options, struct error *err)
+{
+	struct console_result result = { 0 };
+	if (console_run(&result, options, err) < 0)
+		return -1;
+	AUTO_FIELDS struct fields bye = result.bye;
+	if (result.end == CONSOLE_QUIT)
+		return session_quit(err);
+	if (result.end == CONSOLE_ENDED)
+		return session_report(&bye);
+	if (result.running)
+		print_line(
+			"Detached from %d running agent%s: paddock returns, paddock quit ends %s.",
+			result.running, text_plural(result.running),
+			result.running == 1 ? "it" : "them");
+	return 0;
+}

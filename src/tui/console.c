@@ -1,0 +1,88 @@
+#include "tui/console.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "core/client/client.h"
+#include "core/config/config.h"
+#include "core/home.h"
+#include "tui/live/desk.h"
+#include "tui/terminfo.h"
+#include "tui/ui.h"
+
+enum {
+	/* A supervisor that dies again sooner than this is not started a third time. */
+	RECONNECT_MS = 5000
+};
+
+int console_check(struct error *err)
+{
+	return terminfo_check(err);
+}
+
+static void keep_notice(void *context, const char *text)
+{
+	struct buffer *notice = context;
+	buffer_printf(notice, "%s%s", notice->len ? "\n" : "", text);
+}
+
+static void keep_session_start(void *context, const struct message *message)
+{
+	if (message->type == MSG_SESSION)
+		*(int64_t *)context = fields_get_int(&message->body, "started_ms", 0);
+}
+
+/* One connection, from opening the screen to closing it. */
+static int attend(struct desk_outcome *outcome, const struct config *config,
+                  const struct console_options *options, struct error *err)
+{
+	AUTO_BUFFER struct buffer notice = { 0 };
+	if (options->notice)
+		keep_notice(&notice, options->notice);
+	const struct progress progress = { .notice = keep_notice, .context = &notice };
+	AUTO_CLIENT struct client *client = NULL;
+	if (client_open(&client, &progress, err) < 0)
+		return -1;
+	int64_t started_ms = 0;
+	client_listen(client, &(struct client_handlers){ keep_session_start, NULL, &started_ms });
+	const int listed = client_list(client, CLIENT_CONSOLE, err);
+	client_listen(client, NULL);
+	struct ui *ui;
+	if (listed < 0 || ui_open(&ui, client_loop(client), client_home(client), config, err) < 0)
+		return -1;
+
+	desk_open(ui, client, options, started_ms, outcome);
+	if (notice.len)
+		ui_say(ui, ROLE_WARNING, "%s", notice.data);
+	ui_run(ui);
+	ui_close(ui);
+	return 0;
+}
+
+int console_run(struct console_result *out, const struct console_options *options,
+                struct error *err)
+{
+	AUTO_HOME struct home home = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+	if (console_check(err) < 0 || home_open(&home, err) < 0 ||
+	    config_load(&config, &home, err) < 0)
+		return -1;
+
+	struct console_options next = *options;
+	for (int64_t lost_ms = 0;; lost_ms = clock_now_ms()) {
+		struct desk_outcome outcome = { .result = out };
+		if (attend(&outcome, &config, &next, err) < 0)
+			return -1;
+		if (!outcome.lost)
+			return 0;
+		if (lost_ms && clock_now_ms() - lost_ms < RECONNECT_MS)
+			return error_set(err, "the supervisor keeps dying: %s; see paddock log",
+			                 outcome.cause.message);
+		next = (struct console_options){
+			.agent_id = outcome.selected,
+			.notice =
+				"The supervisor died, and its agents with it. Their work is kept, "
+				"and they can be resumed.",
+		};
+	}
+}

@@ -1,0 +1,32 @@
+/* Text in a terminal's screen and history: finding it and cutting it out. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct term;
+
+/* A cell. Y is as for term_read_row(). */
+struct spot {
+	int x, y;
+};
+
+/* The cells from FIRST to LAST, both included, in reading order. */
+struct span {
+	struct spot first, last;
+};
+
+/*
+ * Finds the match number INDEX among those that start in row Y; it may run on into wrapped rows.
+ * Case matters only if QUERY, which must not be empty, has a capital.
+ */
+bool finder_match(struct span *out, const struct term *term, int y, const char *query, int index);
+
+/* Steps *Y by STEP, round the ends, to the next row with a match. False if there is none. */
+bool finder_next(int *y, const struct term *term, const char *query, int step);
+
+/* The span between two cells, in either order. */
+struct span finder_span(struct spot a, struct spot b);
+
+/* With wrapped rows joined, and trailing blanks cut. */
+char *finder_text(const struct term *term, struct span span);

@@ -1,0 +1,308 @@
+#include "tui/live/actions.h"
+
+#include "base/text.h"
+#include "core/client/client.h"
+#include "tui/badge.h"
+#include "tui/board.h"
+#include "tui/errand.h"
+#include "tui/live/cache_view.h"
+#include "tui/live/desk.h"
+#include "tui/live/form.h"
+#include "tui/live/log_view.h"
+#include "tui/live/typing.h"
+#include "tui/prompt.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+static struct desk *desk_of(struct view *view)
+{
+	return (struct desk *)view;
+}
+
+static const struct desk *const_desk_of(const struct view *view)
+{
+	return (const struct desk *)view;
+}
+
+static const struct agent_info *selected(const struct view *view)
+{
+	return board_selected(const_desk_of(view)->board);
+}
+
+static bool has_agent(const struct view *view)
+{
+	return selected(view);
+}
+
+static bool has_ended(const struct view *view)
+{
+	return selected(view) && agent_state_is_end(selected(view)->state);
+}
+
+static bool is_running(const struct view *view)
+{
+	return selected(view) && !has_ended(view);
+}
+
+static bool has_rivals(const struct view *view)
+{
+	return selected(view) && compare_has_rivals(const_desk_of(view)->client, selected(view));
+}
+
+static bool is_asked(const struct view *view)
+{
+	return const_desk_of(view)->question;
+}
+
+static bool is_off_list(const struct view *view)
+{
+	return board_layout(const_desk_of(view)->board) != BOARD_LIST;
+}
+
+static bool is_grid(const struct view *view)
+{
+	return board_layout(const_desk_of(view)->board) == BOARD_GRID;
+}
+
+/* Those that wait come before those that have finished unseen. */
+static const struct agent_info *next_in_need(const struct view *view)
+{
+	const struct board *board = const_desk_of(view)->board;
+	const struct agent_info *unseen = NULL;
+	const struct agent_info *agent;
+	for (size_t i = 0; (agent = board_following(board, i)) && agent != selected(view); i++) {
+		if (badge_state(agent) == AGENT_WAITING)
+			return agent;
+		if (agent->unseen && !unseen)
+			unseen = agent;
+	}
+	return unseen;
+}
+
+static void next_waiting(struct view *view)
+{
+	const struct agent_info *agent = next_in_need(view);
+	if (agent)
+		board_select(desk_of(view)->board, agent->id);
+	else
+		ui_say(view->ui, ROLE_TEXT, "no other agent needs you");
+}
+
+static void type(struct view *view)
+{
+	typing_open(desk_of(view));
+}
+
+static void new_agent(struct view *view)
+{
+	form_open(desk_of(view));
+}
+
+static void show_diff(struct view *view)
+{
+	diff_view_open(view->ui, desk_of(view)->client, selected(view)->id);
+}
+
+static void apply(struct view *view)
+{
+	diff_view_open_to_apply(view->ui, desk_of(view)->client, selected(view)->id);
+}
+
+static void show_timeline(struct view *view)
+{
+	timeline_open(view->ui, desk_of(view)->client, selected(view)->id);
+}
+
+static void compare(struct view *view)
+{
+	compare_open(view->ui, desk_of(view)->client, selected(view)->id);
+}
+
+static void show_log(struct view *view)
+{
+	log_view_open(view->ui, desk_of(view)->client);
+}
+
+static void show_cache(struct view *view)
+{
+	cache_view_open(view->ui, desk_of(view)->client);
+}
+
+static void search(struct view *view)
+{
+	scrollback_open(view, &desk_history, SCROLLBACK_SEARCH);
+}
+
+static void scroll_back(struct view *view)
+{
+	scrollback_open(view, &desk_history, SCROLLBACK_AT_END);
+}
+
+static void grid(struct view *view)
+{
+	board_toggle(desk_of(view)->board, BOARD_GRID);
+}
+
+static void zoom(struct view *view)
+{
+	board_toggle(desk_of(view)->board, BOARD_ZOOM);
+}
+
+static void to_list(struct view *view)
+{
+	board_toggle(desk_of(view)->board, BOARD_LIST);
+}
+
+static void to_left(struct view *view)
+{
+	board_move(desk_of(view)->board, MOTION_UP);
+}
+
+static void to_right(struct view *view)
+{
+	board_move(desk_of(view)->board, MOTION_DOWN);
+}
+
+/* Runs `paddock COMMAND NAME [OPTION]`. */
+static void run_on(struct view *view, const struct agent_info *agent, const char *doing,
+                   const char *command, const char *option)
+{
+	AUTO_FREE char *label = xasprintf("%s %s", doing, agent->name);
+	const char *const args[] = { command, agent->name, option, NULL };
+	errand_start(view, &(struct errand_spec){ label, args });
+}
+
+static void stop(struct view *view)
+{
+	run_on(view, selected(view), "stopping", "stop", NULL);
+}
+
+static void kill_now(struct view *view)
+{
+	run_on(view, selected(view), "killing", "stop", "--force");
+}
+
+static void resume(struct view *view)
+{
+	run_on(view, selected(view), "resuming", "resume", "--detach");
+}
+
+static void fork_agent(struct view *view)
+{
+	desk_of(view)->follow_newest = true;
+	run_on(view, selected(view), "forking", "fork", NULL);
+}
+
+static void discard(struct view *view)
+{
+	/* By now another may be selected: the one that was named can have gone. */
+	const struct desk *desk = desk_of(view);
+	const struct agent_info *agent =
+		agent_list_find(client_agents(desk->client), desk->doomed_id);
+	if (agent)
+		run_on(view, agent, "discarding", "discard", "--force");
+}
+
+static void ask_discard(struct view *view)
+{
+	const struct agent_info *agent = selected(view);
+	AUTO_BUFFER struct buffer text = { 0 };
+	if (!agent_state_is_end(agent->state))
+		buffer_printf(&text, "%s is still running. ", agent->name);
+	if (agent->unapplied)
+		buffer_printf(&text, "%s has unapplied work in %lld file%s, which will be lost.",
+		              text.len ? "It" : agent->name, (long long)agent->files,
+		              text_plural(agent->files));
+	else if (agent->stale || text.len)
+		buffer_add_text(&text, "Whatever it has not had applied will be lost.");
+	else
+		buffer_printf(&text, "%s has no unapplied work.", agent->name);
+	buffer_add_text(&text, " Its recordings stay.");
+	AUTO_FREE char *title = xasprintf("discard %s", agent->name);
+	desk_of(view)->doomed_id = agent->id;
+	prompt_confirm(view, title, text.data, "discard it", discard);
+}
+
+static void answer(struct view *view, const char *word)
+{
+	struct desk *desk = desk_of(view);
+	AUTO_FIELDS struct fields body = { 0 };
+	fields_add(&body, "question", desk->question);
+	fields_add(&body, "answer", word);
+	client_send(desk->client, MSG_ANSWER, desk->asker, &body);
+}
+
+static void allow_once(struct view *view)
+{
+	answer(view, "once");
+}
+
+static void allow_always(struct view *view)
+{
+	answer(view, "always");
+}
+
+static void deny(struct view *view)
+{
+	answer(view, "deny");
+}
+
+static void detach(struct view *view)
+{
+	ui_stop(view->ui);
+}
+
+static void quit(struct view *view)
+{
+	desk_of(view)->outcome->result->end = CONSOLE_QUIT;
+	ui_stop(view->ui);
+}
+
+static void ask_quit(struct view *view)
+{
+	static const struct choice choices[] = {
+		{ 'y', "quit and kill them; their work is kept", quit },
+		{ 'd', "detach, and leave them running", detach },
+		{ 0 },
+	};
+	const int running = desk_running(desk_of(view));
+	if (!running) {
+		detach(view);
+		return;
+	}
+	AUTO_FREE char *text =
+		xasprintf("%d agent%s still running.", running, running == 1 ? " is" : "s are");
+	prompt_choose(view, "quit", text, choices);
+}
+
+const struct keymap desk_keys = {
+	"Agents",
+	(const struct binding[]){
+		{ "enter", "type", "type into it", type, "type", is_running },
+		{ "R", "resume", "resume it", resume, "resume", has_ended },
+		{ "tab", "next-waiting", "next that needs you", next_waiting, "next", has_agent },
+		{ "n", "new", "start an agent", new_agent, "new" },
+		{ "d", "diff", "its changes", show_diff, "diff", has_agent },
+		{ "a", "apply", "apply them", apply, "apply", has_agent },
+		{ "c", "compare", "compare with rivals", compare, "compare", has_rivals },
+		{ "g", "grid", "grid of screens", grid, "grid", has_agent },
+		{ "z", "zoom", "zoom its screen", zoom, "zoom", has_agent },
+		{ "s", "stop", "stop it", stop, "stop", is_running },
+		{ "K", "kill", "stop it at once", kill_now, NULL, is_running },
+		{ "x", "discard", "discard it", ask_discard, "discard", has_agent },
+		{ "f", "fork", "fork it", fork_agent, "fork", has_agent },
+		{ "t", "timeline", "its checkpoints", show_timeline, "timeline", has_agent },
+		{ "/", "search", "search its output", search, "search", has_agent },
+		{ "[", "scrollback", "scroll back, copy", scroll_back, "scroll back", has_agent },
+		{ "h left", "left", "left, in the grid", to_left, NULL, is_grid },
+		{ "l right", "right", "right, in the grid", to_right, NULL, is_grid },
+		{ "esc", "list", "back to the list", to_list, NULL, is_off_list },
+		{ "y", "allow-once", "allow the host once", allow_once, NULL, is_asked },
+		{ "Y", "allow-always", "allow it always", allow_always, NULL, is_asked },
+		{ "N", "deny", "deny the host", deny, NULL, is_asked },
+		{ "L", "log", "the log", show_log },
+		{ "C", "cache", "the boundary cache", show_cache },
+		{ "q C-c", "quit", "quit or detach", ask_quit, "quit" },
+		{ 0 },
+	},
+};

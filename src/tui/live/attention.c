@@ -1,0 +1,70 @@
+#include "tui/live/attention.h"
+
+#include "base/clock.h"
+#include "tui/badge.h"
+#include "tui/desktop.h"
+#include "tui/ui.h"
+
+enum {
+	/* An agent can change state as often as it likes; the bell cannot. */
+	BELL_GAP_MS = 2000
+};
+
+struct attention_entry {
+	int64_t id;
+	enum agent_state state;
+};
+
+static struct attention_entry *find(const struct attention *attention, int64_t id)
+{
+	for (size_t i = 0; i < attention->count; i++)
+		if (attention->entries[i].id == id)
+			return &attention->entries[i];
+	return NULL;
+}
+
+static void tell(struct attention *attention, const struct agent_info *agent, struct ui *ui)
+{
+	const enum agent_state state = badge_state(agent);
+	const bool bad = state == AGENT_CRASHED || state == AGENT_FAILED;
+	if (state == AGENT_CRASHED)
+		ui_say(ui, ROLE_BAD, "%s crashed%s%s", agent->name, agent->reason ? ": " : "",
+		       agent->reason ? agent->reason : "");
+
+	const int64_t now = clock_now_ms();
+	if ((!bad && state != AGENT_WAITING && state != AGENT_DONE) ||
+	    (agent->id == attention->typing_id && !agent->question) ||
+	    (attention->rung_ms && now - attention->rung_ms < BELL_GAP_MS))
+		return;
+	attention->rung_ms = now;
+	/* Not its reason: the agent wrote that. */
+	AUTO_FREE char *text = xasprintf("%s: %s", agent->name, agent_state_names[state]);
+	desktop_notify(text);
+}
+
+void attention_note(struct attention *attention, const struct agent_info *agent, struct ui *ui)
+{
+	struct attention_entry *entry = find(attention, agent->id);
+	if (!entry) {
+		attention->entries =
+			xreallocarray(attention->entries, attention->count + 1, sizeof(*entry));
+		entry = &attention->entries[attention->count++];
+		*entry = (struct attention_entry){ agent->id, AGENT_QUEUED };
+	}
+	if (ui && entry->state != badge_state(agent))
+		tell(attention, agent, ui);
+	entry->state = badge_state(agent);
+}
+
+void attention_forget(struct attention *attention, int64_t agent_id)
+{
+	struct attention_entry *entry = find(attention, agent_id);
+	if (entry)
+		*entry = attention->entries[--attention->count];
+}
+
+void attention_free(struct attention *attention)
+{
+	free(attention->entries);
+	*attention = (struct attention){ 0 };
+}

@@ -1,0 +1,126 @@
+#include "tui/live/cache_view.h"
+
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "core/client/client.h"
+#include "core/config/config.h"
+#include "store/boundary_cache_stats.h"
+#include "tui/errand.h"
+#include "tui/panel.h"
+#include "tui/ui.h"
+#include "tui/view.h"
+
+enum {
+	REFRESH_MS = 1000,
+	WIDTH = 64,
+	LABEL_WIDTH = 11,
+	GAUGE_WIDTH = 20,
+};
+
+struct cache_view {
+	struct view view;
+	struct db *db;
+};
+
+static void prune(struct view *view)
+{
+	const char *const args[] = { "cache", "prune", NULL };
+	errand_start(view, &(struct errand_spec){ "pruning the cache", args });
+}
+
+static void clear(struct view *view)
+{
+	const char *const args[] = { "cache", "clear", NULL };
+	errand_start(view, &(struct errand_spec){ "clearing the cache", args });
+}
+
+const struct keymap cache_view_keys = {
+	"Cache",
+	(const struct binding[]){
+		{ "p", "prune-cache", "drop expired entries", prune, "prune" },
+		{ "c", "clear-cache", "drop every entry", clear, "clear" },
+		{ "q esc", "back", "go back", view_close, "back" },
+		{ 0 },
+	},
+};
+
+/* Takes the top row of *AREA for a label and a gauge, and gives a pen for the figures. */
+static struct pen draw_gauge(struct canvas *canvas, struct rect *area, const char *label,
+                             int64_t part, int64_t whole)
+{
+	struct pen pen = pen_at(canvas, rect_cut_top(area, 1), 0);
+	struct pen column = pen_column(&pen, LABEL_WIDTH);
+	pen_text(&column, ROLE_TEXT, label);
+	if (pen_room(&pen) < 2 * GAUGE_WIDTH)
+		return pen;
+	const double share = whole > 0 ? MIN((double)part / (double)whole, 1) : 0;
+	const int filled = MAX((int)(share * GAUGE_WIDTH), part > 0);
+	pen_repeat(&pen, ROLE_ACCENT, GLYPH_THICK, filled);
+	pen_repeat(&pen, ROLE_BORDER, GLYPH_HORIZONTAL, GAUGE_WIDTH - filled);
+	pen_space(&pen, 2);
+	return pen;
+}
+
+static void draw_stats(const struct cache_stats *stats, const struct config_cache *limits,
+                       struct canvas *canvas, struct rect area)
+{
+	struct pen pen = draw_gauge(canvas, &area, "entries", stats->entries, limits->max_entries);
+	pen_printf(&pen, ROLE_STRONG, "%lld", (long long)stats->entries);
+	pen_printf(&pen, ROLE_MUTED, " of %lld", (long long)limits->max_entries);
+	pen = draw_gauge(canvas, &area, "bytes", stats->bytes, limits->max_bytes);
+	pen_text(&pen, ROLE_STRONG, units_size(stats->bytes).text);
+	pen_printf(&pen, ROLE_MUTED, " of %s", units_size(limits->max_bytes).text);
+	pen = draw_gauge(canvas, &area, "hit rate", stats->hits, stats->hits + stats->misses);
+	pen_printf(&pen, ROLE_STRONG, "%.0f%%", 100 * cache_stats_hit_rate(stats));
+	pen_printf(&pen, ROLE_MUTED, " hits %lld, misses %lld", (long long)stats->hits,
+	           (long long)stats->misses);
+
+	pen = pen_at(canvas, rect_cut_top(&area, 2), 1);
+	pen_text(&pen, ROLE_HEADING, "Evictions");
+	int64_t total = 0;
+	for (enum cache_eviction cause = 0; cause < CACHE_EVICTION_COUNT; cause++)
+		total += stats->evictions[cause];
+	for (enum cache_eviction cause = 0; cause < CACHE_EVICTION_COUNT; cause++) {
+		const int64_t count = stats->evictions[cause];
+		pen = draw_gauge(canvas, &area, cache_eviction_name(cause), count, total);
+		pen_printf(&pen, count ? ROLE_STRONG : ROLE_MUTED, "%lld", (long long)count);
+	}
+}
+
+static void cache_draw(struct view *view, struct canvas *canvas, struct rect area)
+{
+	area = panel_dialog(canvas, area, "boundary cache", WIDTH, CACHE_EVICTION_COUNT + 5);
+	struct cache_stats stats;
+	struct error err;
+	if (cache_stats_read(&stats, ((struct cache_view *)view)->db, &err) < 0)
+		panel_placeholder(canvas, area, err.message);
+	else
+		draw_stats(&stats, &ui_config(view->ui)->cache, canvas, area);
+	ui_redraw_in(view->ui, REFRESH_MS);
+}
+
+static void cache_free(struct view *view)
+{
+	free(view);
+}
+
+void cache_view_open(struct ui *ui, struct client *client)
+{
+	static const struct view_type type = {
+		.keys = &cache_view_keys,
+		.floats = true,
+		.draw = cache_draw,
+		.free = cache_free,
+	};
+	struct db *db;
+	struct error err;
+	if (client_db(&db, client, &err) < 0) {
+		ui_say(ui, ROLE_BAD, "%s", err.message);
+		return;
+	}
+	struct cache_view *cache = xcalloc(1, sizeof(*cache));
+	*cache = (struct cache_view){ { &type }, db };
+	ui_push(ui, &cache->view);
+}

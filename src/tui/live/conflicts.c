@@ -1,0 +1,133 @@
+#include "tui/live/conflicts.h"
+
+#include <event2/event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "core/client/client.h"
+#include "core/job.h"
+#include "core/review/forecast.h"
+#include "tui/ui.h"
+
+enum {
+	SETTLE_MS = 500, /* changes come in bursts */
+	FRESH_MS = 5000,
+};
+
+struct conflicts {
+	struct ui *ui;
+	struct client *client;
+	struct fields known;   /* a sentence for each agent's id */
+	struct buffer subject; /* what the agents with unapplied work looked like */
+	struct event *timer;
+	struct job *job;
+	bool again;
+	int64_t asked_ms;
+};
+
+static int forecast(void *context, struct fields *result, UNUSED const struct progress *progress,
+                    UNUSED struct error *err)
+{
+	const struct conflicts *conflicts = context;
+	const struct agent_list *list = client_agents(conflicts->client);
+	AUTO_FREE struct forecast_agent *agents = xcalloc(list->count + 1, sizeof(*agents));
+	size_t count = 0;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].unapplied)
+			agents[count++] =
+				(struct forecast_agent){ list->items[i].id, list->items[i].name };
+
+	struct forecast *forecasts = forecast_conflicts(ui_home(conflicts->ui), agents, count);
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *id = xasprintf("%lld", (long long)agents[i].id);
+		AUTO_FREE char *sentence = forecast_describe(&forecasts[i]);
+		fields_add(result, id, sentence);
+	}
+	forecast_free(forecasts, count);
+	return 0;
+}
+
+static void ask(struct conflicts *conflicts)
+{
+	const struct timeval delay = clock_timeval(SETTLE_MS);
+	conflicts->asked_ms = clock_now_ms();
+	conflicts->again = conflicts->job;
+	if (!conflicts->job && !evtimer_pending(conflicts->timer, NULL))
+		evtimer_add(conflicts->timer, &delay);
+}
+
+static void on_done(void *context, const struct fields *result, const struct error *err)
+{
+	struct conflicts *conflicts = context;
+	conflicts->job = NULL;
+	fields_free(&conflicts->known);
+	if (err)
+		ui_say(conflicts->ui, ROLE_WARNING, "cannot look for conflicts: %s", err->message);
+	else
+		buffer_add(&conflicts->known.bytes, buffer_text(&result->bytes), result->bytes.len);
+	ui_redraw(conflicts->ui);
+	if (conflicts->again)
+		ask(conflicts);
+}
+
+static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct conflicts *conflicts = context;
+	const struct job_spec spec = { .run = forecast, .done = on_done, .context = conflicts };
+	struct error err;
+	if (job_start(&conflicts->job, ui_base(conflicts->ui), &spec, &err) < 0)
+		on_done(conflicts, NULL, &err);
+}
+
+struct conflicts *conflicts_new(struct ui *ui, struct client *client)
+{
+	struct conflicts *conflicts = xcalloc(1, sizeof(*conflicts));
+	conflicts->ui = ui;
+	conflicts->client = client;
+	conflicts->timer = xcheck(evtimer_new(ui_base(ui), on_timer, conflicts));
+	return conflicts;
+}
+
+void conflicts_free(struct conflicts *conflicts)
+{
+	job_cancel(conflicts->job);
+	event_free(conflicts->timer);
+	fields_free(&conflicts->known);
+	buffer_free(&conflicts->subject);
+	free(conflicts);
+}
+
+void conflicts_update(struct conflicts *conflicts)
+{
+	const struct agent_list *list = client_agents(conflicts->client);
+	struct buffer subject = { 0 };
+	for (size_t i = 0; i < list->count; i++) {
+		const struct agent_info *agent = &list->items[i];
+		const int64_t facts[] = { agent->id, agent->files, agent->added, agent->removed,
+			                  agent->ended_ms };
+		if (agent->unapplied)
+			buffer_add(&subject, facts, sizeof(facts));
+	}
+	if (subject.len != conflicts->subject.len ||
+	    memcmp(buffer_text(&subject), buffer_text(&conflicts->subject), subject.len) != 0)
+		ask(conflicts);
+	buffer_free(&conflicts->subject);
+	conflicts->subject = subject;
+}
+
+void conflicts_touch(struct conflicts *conflicts)
+{
+	if (conflicts->subject.len && clock_now_ms() - conflicts->asked_ms >= FRESH_MS)
+		ask(conflicts);
+}
+
+const char *conflicts_of(const struct conflicts *conflicts, int64_t agent_id)
+{
+	if (!conflicts->known.bytes.len)
+		return NULL;
+	char id[24];
+	snprintf(id, sizeof(id), "%lld", (long long)agent_id);
+	return fields_get(&conflicts->known, id, NULL);
+}

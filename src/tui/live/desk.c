@@ -1,0 +1,385 @@
+#include "tui/live/desk.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "core/client/client.h"
+#include "core/job.h"
+#include "tui/board.h"
+#include "tui/live/actions.h"
+#include "tui/live/conflicts.h"
+#include "tui/live/screens.h"
+#include "tui/live/typing.h"
+#include "tui/panel.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+enum {
+	/* A grid's screens are cropped instead of made smaller than this, unless typed into. */
+	GRID_COLS_MIN = 60,
+	GRID_ROWS_MIN = 10,
+};
+
+int desk_running(const struct desk *desk)
+{
+	const struct agent_list *agents = client_agents(desk->client);
+	int count = 0;
+	for (size_t i = 0; i < agents->count; i++)
+		count += !agent_state_is_end(agents->items[i].state);
+	return count;
+}
+
+static int load_history(struct view *view, struct buffer *out, struct error *err)
+{
+	const struct desk *desk = (struct desk *)view;
+	return screens_save(out, desk->screens, board_selected(desk->board), TERM_HISTORY_ROWS,
+	                    err);
+}
+
+static struct rect history_place(struct view *view)
+{
+	return rect_inset(board_screen_panel(((struct desk *)view)->board), 1, 1);
+}
+
+const struct scrollback_source desk_history = { load_history, history_place };
+
+static const struct term *screen_of(void *context, const struct agent_info *agent, int cols,
+                                    int rows)
+{
+	struct desk *desk = context;
+	const bool selected = agent == board_selected(desk->board);
+	if (selected && agent->unseen && !desk->unfocused)
+		client_send(desk->client, MSG_SEEN, agent->id, NULL);
+	const bool cropped = board_layout(desk->board) == BOARD_GRID &&
+	                     (cols < GRID_COLS_MIN || rows < GRID_ROWS_MIN) &&
+	                     !(selected && typing_is_on(desk));
+	return screens_show(desk->screens, agent, cols, rows, !cropped);
+}
+
+static const char *conflict_of(void *context, const struct agent_info *agent)
+{
+	return conflicts_of(((struct desk *)context)->conflicts, agent->id);
+}
+
+static void draw_welcome(struct canvas *canvas, struct rect area)
+{
+	static const char *const steps[][2] = {
+		{ "new", "start an agent" },
+		{ "sessions", "replay a past session" },
+		{ "quit", "leave" },
+	};
+	const struct rect box = rect_center(panel_draw(canvas, area, false), 36, 9);
+	struct pen pen = pen_at(canvas, box, 0);
+	pen_text(&pen, ROLE_STRONG, "No agents yet. Press");
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		pen = pen_at(canvas, box, 2 + i);
+		pen_printf(&pen, ROLE_KEY, "  %-3s ", keymap_label(&desk_keys, steps[i][0]).text);
+		pen_printf(&pen, ROLE_TEXT, "to %s", steps[i][1]);
+	}
+	pen = pen_at(canvas, box, 6);
+	pen_text(&pen, ROLE_MUTED, "Or, in a repository:");
+	pen = pen_at(canvas, box, 8);
+	pen_text(&pen, ROLE_ACCENT, "  paddock run -- COMMAND");
+}
+
+static void desk_draw(struct view *view, struct canvas *canvas, struct rect area)
+{
+	struct desk *desk = (struct desk *)view;
+	const int64_t now = clock_now_ms();
+	if (!board_selected(desk->board))
+		draw_welcome(canvas, area);
+	else if (board_draw(desk->board, canvas, area, now))
+		ui_redraw_in(view->ui, THEME_SPINNER_MS - now % THEME_SPINNER_MS);
+	screens_end_frame(desk->screens);
+}
+
+static bool anyone_works(const struct desk *desk)
+{
+	const struct agent_list *agents = client_agents(desk->client);
+	for (size_t i = 0; i < agents->count; i++)
+		if (agents->items[i].state == AGENT_WORKING)
+			return true;
+	return false;
+}
+
+/* Without its seconds while all is quiet, so that a quiet console sleeps. */
+static void write_clock(struct desk *desk, struct pen *pen)
+{
+	const int64_t elapsed_ms = clock_wall_ms() - desk->session_started_ms;
+	if (!desk->session_started_ms || elapsed_ms < 0)
+		return;
+	const int64_t seconds = elapsed_ms / 1000;
+	const bool ticking = anyone_works(desk);
+	const int tick_ms = ticking ? 1000 : 60000;
+	char text[32];
+	const int len = snprintf(text, sizeof(text), "%02lld:%02d", (long long)(seconds / 3600),
+	                         (int)(seconds / 60 % 60));
+	snprintf(text + len, sizeof(text) - len, ticking ? ":%02d" : "   ", (int)(seconds % 60));
+	pen_right(pen, ROLE_MUTED, text);
+	pen_column_right(pen, 3);
+	ui_redraw_in(desk->view.ui, tick_ms - elapsed_ms % tick_ms);
+}
+
+static void desk_header(struct view *view, struct pen *pen)
+{
+	struct desk *desk = (struct desk *)view;
+	write_clock(desk, pen);
+	board_summary(desk->board, pen);
+}
+
+bool desk_write_question(struct desk *desk, struct pen *pen)
+{
+	const struct agent_info *asker = board_selected(desk->board);
+	for (size_t i = 0; asker && !asker->question; i++)
+		asker = board_following(desk->board, i);
+	desk->asker = asker ? asker->id : 0;
+	xstrset(&desk->question, asker ? asker->question : NULL);
+	if (!asker)
+		return false;
+
+	pen_fill(pen, ROLE_BAR);
+	pen_text(pen, ROLE_BADGE_WARNING, " ! ");
+	pen_printf(pen, ROLE_TEXT, " %.20s asks for ", asker->name);
+	/* The end of a host's name says whose it is. */
+	const char *host = asker->question;
+	const size_t room = pen_room(pen);
+	if (strlen(host) > room && room > 0) {
+		pen_glyph(pen, ROLE_WARNING, GLYPH_ELLIPSIS);
+		host += strlen(host) - room + 1;
+	}
+	pen_text(pen, ROLE_WARNING, host);
+	return true;
+}
+
+static bool desk_banner(struct view *view, struct pen *pen)
+{
+	static const char *const answers[][2] = {
+		{ "allow-once", "once" },
+		{ "allow-always", "always" },
+		{ "deny", "deny" },
+	};
+	struct pen keys = pen_column_right(pen, pen_room(pen) >= 72 ? 29 : 0);
+	if (!desk_write_question((struct desk *)view, pen))
+		return false;
+	pen_fill(&keys, ROLE_BAR);
+	for (size_t i = 0; i < COUNT_OF(answers); i++) {
+		pen_printf(&keys, ROLE_KEY, "  %s", keymap_label(&desk_keys, answers[i][0]).text);
+		pen_printf(&keys, ROLE_TEXT, " %s", answers[i][1]);
+	}
+	return true;
+}
+
+static void on_click(struct desk *desk, struct key_mouse mouse)
+{
+	const enum panel_tab tab =
+		board_layout(desk->board) == BOARD_GRID
+			? PANEL_TAB_NONE
+			: panel_tab_at(board_screen_panel(desk->board), mouse.x, mouse.y);
+	board_click(desk->board, mouse.x, mouse.y);
+	if (tab == PANEL_TAB_DIFF)
+		diff_view_open(desk->view.ui, desk->client, board_selected(desk->board)->id);
+	if (tab == PANEL_TAB_TIMELINE)
+		timeline_open(desk->view.ui, desk->client, board_selected(desk->board)->id);
+}
+
+static bool on_mouse(struct desk *desk, const struct key_event *event)
+{
+	const struct key_mouse mouse = event->mouse;
+	const bool left = mouse.button == MOUSE_LEFT;
+	const bool inside = rect_contains(history_place(&desk->view), mouse.x, mouse.y);
+	const bool clicked =
+		left && mouse.action == MOUSE_RELEASE && desk->press.type == INPUT_MOUSE;
+	if (scrollback_follow_mouse(&desk->view, &desk_history, event, &desk->press))
+		return true;
+	if (left && mouse.action == MOUSE_PRESS)
+		on_click(desk, mouse);
+	if (clicked && agent_state_is_live(board_selected(desk->board)->state))
+		typing_open(desk);
+	return inside;
+}
+
+static bool desk_input(struct view *view, const struct key_event *event)
+{
+	struct desk *desk = (struct desk *)view;
+	if (event->type == INPUT_FOCUS)
+		desk->unfocused = !event->focused;
+	else
+		desk->unfocused = false;
+	conflicts_touch(desk->conflicts);
+	if (event->type == INPUT_PASTE)
+		ui_say(view->ui, ROLE_TEXT, "to paste into an agent, press %s first",
+		       keymap_label(&desk_keys, "type").text);
+	return event->type == INPUT_MOUSE && board_selected(desk->board) && on_mouse(desk, event);
+}
+
+static void desk_move(struct view *view, enum motion motion)
+{
+	board_move(((struct desk *)view)->board, motion);
+}
+
+static void on_settled(void *context, UNUSED const struct fields *result, const struct error *err)
+{
+	struct desk *desk = context;
+	desk->settling = NULL;
+	if (err)
+		ui_say(desk->view.ui, ROLE_WARNING, "%s", err->message);
+}
+
+/* A quit or a crash puts off an agent's last checkpoint, and so its figures, until `ls`. */
+static void settle(struct desk *desk, const struct agent_info *agent)
+{
+	const struct job_spec spec = { .done = on_settled, .context = desk };
+	const char *const args[] = { "ls", NULL };
+	struct error err;
+	if (!agent->stale || !agent_state_is_end(agent->state) || desk->settling)
+		return;
+	if (job_start_command(&desk->settling, ui_base(desk->view.ui), args, &spec, &err) < 0)
+		on_settled(desk, NULL, &err);
+}
+
+static void take_list(struct desk *desk)
+{
+	const struct agent_list *list = client_agents(desk->client);
+	AUTO_FREE const struct agent_info **agents =
+		xcalloc(list->count + 1, sizeof(const struct agent_info *));
+	for (size_t i = 0; i < list->count; i++)
+		agents[i] = &list->items[i];
+	board_set_agents(desk->board, agents, list->count);
+	conflicts_update(desk->conflicts);
+	typing_review(desk);
+}
+
+static void on_agent(struct desk *desk, const struct agent_info *agent)
+{
+	const bool is_new = agent->id > desk->newest_id;
+	if (is_new)
+		desk->newest_id = agent->id;
+	attention_note(&desk->attention, agent, desk->view.ui);
+	/* Not during a quit, which that command would outlive. */
+	if (agent->state != AGENT_INTERRUPTED)
+		settle(desk, agent);
+	take_list(desk);
+	if (is_new && desk->follow_newest && ui_top(desk->view.ui) == &desk->view)
+		board_select(desk->board, agent->id);
+	desk->follow_newest &= !is_new;
+}
+
+/* Without a wanted agent, selects the first that is running. */
+static void take_first_list(struct desk *desk, int64_t wanted_id)
+{
+	const struct agent_list *list = client_agents(desk->client);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct agent_info *agent = &list->items[i];
+		attention_note(&desk->attention, agent, NULL);
+		settle(desk, agent);
+		desk->newest_id = MAX(desk->newest_id, agent->id);
+		if (!wanted_id && !agent_state_is_end(agent->state))
+			wanted_id = agent->id;
+	}
+	take_list(desk);
+	board_select(desk->board, wanted_id);
+}
+
+static void on_notice(struct desk *desk, const struct message *message)
+{
+	const struct agent_info *agent =
+		agent_list_find(client_agents(desk->client), message->agent);
+	const enum log_level level = log_level_parse(fields_get(&message->body, "level", ""));
+	ui_say(desk->view.ui,
+	       level == LOG_ERROR     ? ROLE_BAD
+	       : level == LOG_WARNING ? ROLE_WARNING
+	                              : ROLE_TEXT,
+	       "%s%s%s", agent ? agent->name : "", agent ? ": " : "",
+	       fields_get(&message->body, "message", ""));
+}
+
+static void on_message(void *context, const struct message *message)
+{
+	struct desk *desk = context;
+	switch (message->type) {
+	case MSG_FRAME:
+		screens_take_frame(desk->screens, message);
+		return;
+	case MSG_AGENT:
+		on_agent(desk, agent_list_find(client_agents(desk->client), message->agent));
+		break;
+	case MSG_GONE:
+		attention_forget(&desk->attention, message->agent);
+		take_list(desk);
+		break;
+	case MSG_SESSION:
+		desk->session_started_ms = fields_get_int(&message->body, "started_ms", 0);
+		break;
+	case MSG_NOTICE:
+		on_notice(desk, message);
+		break;
+	case MSG_ERROR:
+		ui_say(desk->view.ui, ROLE_BAD, "%s", fields_get(&message->body, "message", ""));
+		break;
+	default:
+		return;
+	}
+	ui_redraw(desk->view.ui);
+}
+
+static void on_close(void *context, const struct fields *bye, const struct error *err)
+{
+	struct desk *desk = context;
+	struct console_result *result = desk->outcome->result;
+	if (bye) {
+		result->end = CONSOLE_ENDED;
+		buffer_add(&result->bye.bytes, buffer_text(&bye->bytes), bye->bytes.len);
+	} else {
+		desk->outcome->lost = true;
+		desk->outcome->cause = *err;
+	}
+	ui_stop(desk->view.ui);
+}
+
+static void desk_free(struct view *view)
+{
+	struct desk *desk = (struct desk *)view;
+	const struct agent_info *selected = board_selected(desk->board);
+	desk->outcome->selected = selected ? selected->id : 0;
+	desk->outcome->result->running = desk_running(desk);
+	client_listen(desk->client, NULL);
+	job_cancel(desk->settling);
+	board_free(desk->board);
+	screens_free(desk->screens);
+	conflicts_free(desk->conflicts);
+	attention_free(&desk->attention);
+	fields_free(&desk->draft);
+	free(desk->question);
+	free(desk);
+}
+
+void desk_open(struct ui *ui, struct client *client, const struct console_options *options,
+               int64_t session_started_ms, struct desk_outcome *outcome)
+{
+	static const struct view_type type = {
+		.keys = &desk_keys,
+		.draw = desk_draw,
+		.header = desk_header,
+		.banner = desk_banner,
+		.input = desk_input,
+		.move = desk_move,
+		.free = desk_free,
+	};
+	struct desk *desk = xcalloc(1, sizeof(*desk));
+	*desk = (struct desk){
+		{ &type },
+		client,
+		outcome,
+		board_new((struct board_source){ screen_of, desk, true, conflict_of }),
+		screens_new(ui, client),
+		conflicts_new(ui, client),
+		.session_started_ms = session_started_ms,
+	};
+	if (options->grid)
+		board_toggle(desk->board, BOARD_GRID);
+	ui_push(ui, &desk->view);
+	client_listen(client, &(struct client_handlers){ on_message, on_close, desk });
+	take_first_list(desk, options->agent_id);
+}

@@ -1,0 +1,59 @@
+/* The console's own view: the board, fed by the supervisor. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/fields.h"
+#include "core/term/key.h"
+#include "tui/console.h"
+#include "tui/live/attention.h"
+#include "tui/scrollback.h"
+#include "tui/view.h"
+
+struct desk_outcome {
+	struct console_result *result;
+	int64_t selected;
+	bool lost; /* the supervisor vanished, for CAUSE */
+	struct error cause;
+};
+
+struct desk {
+	struct view view;
+	struct client *client;
+	struct desk_outcome *outcome;
+	struct board *board;
+	struct screens *screens;
+	struct conflicts *conflicts;
+	struct attention attention;
+	struct job *settling;
+
+	int64_t newest_id;  /* of any agent yet seen */
+	bool follow_newest; /* the next new one is the operator's own: select it */
+	int64_t doomed_id;  /* the one that the discard dialog names */
+	int64_t session_started_ms;
+	bool unfocused; /* the terminal has said that the operator looks elsewhere */
+	struct key_event press;
+
+	/* The network question on the screen: the one that a key answers. */
+	int64_t asker;
+	char *question;
+
+	struct fields draft; /* the new-agent form, as it was last sent */
+	bool draft_failed;
+};
+
+/* Pushes it. CLIENT must follow the list. OUTCOME is filled in by the time that the interface has
+ * closed. */
+void desk_open(struct ui *ui, struct client *client, const struct console_options *options,
+               int64_t session_started_ms, struct desk_outcome *outcome);
+
+/* How many agents have not ended. */
+int desk_running(const struct desk *desk);
+
+/* The selected agent's history, for a scrollback over the desk. */
+extern const struct scrollback_source desk_history;
+
+/* Writes the first network question, if there is one, but not how to answer it. */
+bool desk_write_question(struct desk *desk, struct pen *pen);

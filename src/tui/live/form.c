@@ -1,0 +1,213 @@
+#include "tui/live/form.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "store/agent_info.h"
+#include "tui/editor.h"
+#include "tui/errand.h"
+#include "tui/live/desk.h"
+#include "tui/panel.h"
+#include "tui/ui.h"
+
+enum entry {
+	ENTRY_TASK,
+	ENTRY_PROFILE,
+	ENTRY_NAME,
+	ENTRY_WITH,
+	ENTRY_CHECK,
+	ENTRY_COPIES,
+	ENTRY_COUNT
+};
+
+enum {
+	FORM_WIDTH = 72,
+	LABEL_WIDTH = 11,
+	TASK_ROWS = 3,
+};
+
+static const struct {
+	const char *label;
+	const char *option; /* of paddock run */
+	const char *placeholder;
+} entries[ENTRY_COUNT] = {
+	[ENTRY_TASK] = { "command", NULL, "a shell command; with a profile, its prompt" },
+	[ENTRY_PROFILE] = { "profile", NULL, "none, or one such as claude" },
+	[ENTRY_NAME] = { "name", "--name", "automatic" },
+	[ENTRY_WITH] = { "with", "--with", "this directory, or a path, URL or resource" },
+	[ENTRY_CHECK] = { "check", "--check", "none, or a command that tests its work" },
+	[ENTRY_COPIES] = { "count", "--count", "1" },
+};
+
+struct form {
+	struct view view;
+	struct desk *desk;
+	struct editor editors[ENTRY_COUNT];
+	enum entry current;
+	struct rect places[ENTRY_COUNT];
+};
+
+static const char *value_of(const struct form *form, enum entry entry)
+{
+	const char *text = buffer_text(&form->editors[entry].text);
+	return text + strspn(text, " \n");
+}
+
+/* Plain words run as they are, so that the agent is named after its program and not the shell. */
+static void add_command(struct strlist *args, const char *command)
+{
+	strlist_add(args, "--");
+	if (strpbrk(command, "\n!\"#$&'()*;<=>?[\\]`{|}~"))
+		strlist_add_each(args, "sh", "-c", command);
+	else
+		strlist_split(args, command, ' ');
+}
+
+static void on_started(struct view *view, const struct errand_result *result)
+{
+	struct desk *desk = (struct desk *)view;
+	desk->draft_failed = !result->ok;
+	if (result->ok) {
+		AUTO_STRLIST struct strlist names = { 0 };
+		strlist_split(&names, result->output, '\n');
+		AUTO_FREE char *started = strlist_join(&names, ", ");
+		ui_say(view->ui, *result->errors ? ROLE_WARNING : ROLE_GOOD, "started %s\n%s",
+		       started, result->errors);
+	} else {
+		desk->follow_newest = false;
+	}
+}
+
+static void submit(struct view *view)
+{
+	struct form *form = (struct form *)view;
+	struct desk *desk = form->desk;
+	const char *task = value_of(form, ENTRY_TASK);
+	const char *profile = value_of(form, ENTRY_PROFILE);
+	if (!*task && !*profile) {
+		ui_say(view->ui, ROLE_WARNING, "give a command to run, or a profile");
+		form->current = ENTRY_TASK;
+		return;
+	}
+
+	AUTO_STRLIST struct strlist args = { 0 };
+	strlist_add_each(&args, "run", "--detach");
+	fields_free(&desk->draft);
+	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
+		const char *value = value_of(form, entry);
+		fields_add(&desk->draft, entries[entry].label, value);
+		if (entries[entry].option && *value)
+			strlist_add_owned(&args, xasprintf("%s=%s", entries[entry].option, value));
+	}
+	if (*profile)
+		strlist_add_each(&args, profile, *task ? task : NULL);
+	else
+		add_command(&args, task);
+
+	view_close(view);
+	desk->follow_newest = true;
+	errand_start(&desk->view,
+	             &(struct errand_spec){ "starting", strlist_items(&args), on_started });
+}
+
+static void next_entry(struct view *view)
+{
+	struct form *form = (struct form *)view;
+	form->current = (form->current + 1) % ENTRY_COUNT;
+}
+
+static void previous_entry(struct view *view)
+{
+	struct form *form = (struct form *)view;
+	form->current = (form->current + ENTRY_COUNT - 1) % ENTRY_COUNT;
+}
+
+const struct keymap form_keys = {
+	"New agent",
+	(const struct binding[]){
+		{ "enter", "accept", "start it", submit, "start" },
+		{ "tab down", "next-field", "next field", next_entry, "next field" },
+		{ "S-tab up", "previous-field", "previous field", previous_entry },
+		{ "esc C-c C-g", "cancel", "cancel", view_close, "cancel" },
+		{ 0 },
+	},
+};
+
+static void draw_entry(struct form *form, enum entry entry, struct canvas *canvas, struct rect area)
+{
+	const bool current = entry == form->current;
+	const bool is_prompt = entry == ENTRY_TASK && *value_of(form, ENTRY_PROFILE);
+	form->places[entry] = area;
+	struct pen pen = pen_at(canvas, rect_cut_left(&area, LABEL_WIDTH), 0);
+	struct pen pointer = pen_column(&pen, 2);
+	if (current)
+		pen_glyph(&pointer, ROLE_ACCENT, GLYPH_POINTER);
+	pen_text(&pen, current ? ROLE_KEY : ROLE_TEXT, is_prompt ? "prompt" : entries[entry].label);
+
+	const struct style style = theme_style(current ? ROLE_SELECTED : ROLE_BAR);
+	canvas_fill(canvas, area, style);
+	area = rect_inset(area, 1, 0);
+	editor_draw(&form->editors[entry], canvas, area, style, current);
+	pen = pen_at(canvas, area, 0);
+	pen.base = style;
+	if (!form->editors[entry].text.len)
+		pen_text(&pen, ROLE_MUTED, entries[entry].placeholder);
+}
+
+static void form_draw(struct view *view, struct canvas *canvas, struct rect area)
+{
+	struct form *form = (struct form *)view;
+	const int gap = area.height >= 2 * ENTRY_COUNT + TASK_ROWS + 2;
+	const int task_rows = gap ? TASK_ROWS : 1;
+	struct rect inside =
+		panel_dialog(canvas, area, "new agent", MIN(FORM_WIDTH, area.width - 14),
+	                     task_rows + (ENTRY_COUNT - 1) * (1 + gap));
+	memset(form->places, 0, sizeof(form->places));
+	for (enum entry entry = MAX((int)form->current + 1 - inside.height, 0); entry < ENTRY_COUNT;
+	     entry++) {
+		draw_entry(form, entry, canvas,
+		           rect_cut_top(&inside, entry == ENTRY_TASK ? task_rows : 1));
+		rect_cut_top(&inside, gap);
+	}
+}
+
+static bool form_input(struct view *view, const struct key_event *event)
+{
+	struct form *form = (struct form *)view;
+	if (event->type == INPUT_MOUSE && event->mouse.action == MOUSE_PRESS)
+		for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
+			if (rect_contains(form->places[entry], event->mouse.x, event->mouse.y))
+				form->current = entry;
+	return editor_input(&form->editors[form->current], event);
+}
+
+static void form_free(struct view *view)
+{
+	struct form *form = (struct form *)view;
+	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
+		editor_free(&form->editors[entry]);
+	free(form);
+}
+
+void form_open(struct desk *desk)
+{
+	static const struct view_type type = {
+		.keys = &form_keys,
+		.floats = true,
+		.draw = form_draw,
+		.input = form_input,
+		.free = form_free,
+	};
+	struct form *form = xcalloc(1, sizeof(*form));
+	form->view.type = &type;
+	form->desk = desk;
+	form->editors[ENTRY_TASK].multiline = true;
+	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
+		/* The next agent is usually of the same kind, in the same place. */
+		const bool kept = desk->draft_failed || entry == ENTRY_PROFILE ||
+		                  entry == ENTRY_WITH || entry == ENTRY_CHECK;
+		const char *value = kept ? fields_get(&desk->draft, entries[entry].label, "") : "";
+		editor_insert(&form->editors[entry], value, strlen(value));
+	}
+	ui_push(desk->view.ui, &form->view);
+}

@@ -1,0 +1,11 @@
+/* The form that starts an agent, by way of `paddock run`. */
+#pragma once
+
+#include "tui/keymap.h"
+
+struct desk;
+
+extern const struct keymap form_keys;
+
+/* If the last one sent failed, it opens as it was then. */
+void form_open(struct desk *desk);

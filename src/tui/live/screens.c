@@ -1,0 +1,238 @@
+#include "tui/live/screens.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "base/error.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/home.h"
+#include "core/job.h"
+#include "core/replay/player.h"
+#include "core/term/term.h"
+#include "tui/ui.h"
+
+enum {
+	HIDDEN_MAX = 16, /* kept out of sight, so that moving through the list does not flicker */
+	JOBS_MAX = 4,
+};
+
+struct screen {
+	TAILQ_ENTRY(screen) link;
+	struct screens *owner;
+	int64_t agent_id;
+	struct term *term;
+	bool shown; /* in this frame */
+
+	int64_t watched_pid; /* the worker that sends us frames, or 0 */
+	bool owes_ack;
+	int cols, rows; /* as last asked of it */
+
+	int64_t final_run; /* the ended run that TERM is of, or will be */
+	struct job *job;
+};
+
+struct screens {
+	struct ui *ui;
+	struct client *client;
+	TAILQ_HEAD(, screen) all; /* the last shown first */
+	int jobs;
+};
+
+struct screens *screens_new(struct ui *ui, struct client *client)
+{
+	struct screens *screens = xcalloc(1, sizeof(*screens));
+	screens->ui = ui;
+	screens->client = client;
+	TAILQ_INIT(&screens->all);
+	return screens;
+}
+
+static void cancel_load(struct screen *screen)
+{
+	if (!screen->job)
+		return;
+	job_cancel(take_ptr(&screen->job));
+	screen->owner->jobs--;
+	screen->final_run = 0;
+}
+
+static void screen_free(struct screen *screen)
+{
+	cancel_load(screen);
+	term_free(screen->term);
+	free(screen);
+}
+
+void screens_free(struct screens *screens)
+{
+	for (struct screen *screen = TAILQ_FIRST(&screens->all), *next; screen; screen = next) {
+		next = TAILQ_NEXT(screen, link);
+		screen_free(screen);
+	}
+	free(screens);
+}
+
+static struct screen *find(const struct screens *screens, int64_t agent_id)
+{
+	struct screen *screen;
+	TAILQ_FOREACH (screen, &screens->all, link)
+		if (screen->agent_id == agent_id)
+			break;
+	return screen;
+}
+
+const struct term *screens_find(const struct screens *screens, int64_t agent_id)
+{
+	const struct screen *screen = find(screens, agent_id);
+	return screen ? screen->term : NULL;
+}
+
+/* An ended agent needs no supervisor, and so a quit cannot make this start one. */
+static int read_screen(struct term **out, const struct home *home, const struct agent_info *agent,
+                       int history_rows, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	if (!agent_state_is_end(agent->state))
+		return client_open(&client, NULL, err) < 0
+		               ? -1
+		               : control_screen(out, client, agent, err);
+	AUTO_FREE char *path = home_recording(home, agent->run_id);
+	if (player_final_screen(out, path, history_rows, err) == 0)
+		return 0;
+	return err->code == ENOENT ? error_set(err, "it never ran, or its recording has expired")
+	                           : -1;
+}
+
+int screens_save(struct buffer *out, const struct screens *screens, const struct agent_info *agent,
+                 int history_rows, struct error *err)
+{
+	AUTO_TERM struct term *term = NULL;
+	if (!agent)
+		return error_set(err, "the agent has been discarded");
+	if (read_screen(&term, ui_home(screens->ui), agent, history_rows, err) < 0)
+		return -1;
+	term_save(term, history_rows, out);
+	return 0;
+}
+
+static int load_final(void *context, struct fields *result, UNUSED const struct progress *progress,
+                      struct error *err)
+{
+	const struct screen *screen = context;
+	const struct agent_list *agents = client_agents(screen->owner->client);
+	return screens_save(&result->bytes, screen->owner,
+	                    agent_list_find(agents, screen->agent_id), TERM_ROWS_MAX, err);
+}
+
+static void on_final(void *context, const struct fields *result, const struct error *failure)
+{
+	struct screen *screen = context;
+	struct term *term;
+	struct error err;
+	screen->job = NULL;
+	screen->owner->jobs--;
+	ui_redraw(screen->owner->ui);
+	if (!failure && term_load(&term, result->bytes.data, result->bytes.len, &err) == 0) {
+		term_free(screen->term);
+		screen->term = term;
+	} else if (!screen->term) {
+		/* The message has no controls. */
+		AUTO_FREE char *text = xasprintf("\033[2m%s", (failure ? failure : &err)->message);
+		screen->term = term_new(80, 24, 0);
+		term_feed(screen->term, text, strlen(text));
+	}
+}
+
+static void show_ended(struct screen *screen, const struct agent_info *agent, int cols, int rows)
+{
+	screen->watched_pid = 0;
+	if (screen->final_run != agent->run_id && !screen->job && screen->owner->jobs < JOBS_MAX) {
+		const struct job_spec spec = { .run = load_final,
+			                       .done = on_final,
+			                       .context = screen };
+		struct error err;
+		screen->final_run = agent->run_id;
+		screen->owner->jobs++;
+		if (job_start(&screen->job, ui_base(screen->owner->ui), &spec, &err) < 0)
+			on_final(screen, NULL, &err);
+	}
+	/* Text reflows; a full-screen program's picture would only be cut. */
+	if (screen->term && !term_modes(screen->term)->alternate_screen &&
+	    term_cols(screen->term) != cols)
+		term_resize(screen->term, cols, rows);
+}
+
+static void show_running(struct screen *screen, const struct agent_info *agent, int cols, int rows,
+                         bool fit)
+{
+	struct client *client = screen->owner->client;
+	const bool fresh = screen->watched_pid != agent->worker_pid;
+	cancel_load(screen);
+	if (fresh)
+		screen->cols = 0;
+	if (fit && (cols != screen->cols || rows != screen->rows)) {
+		AUTO_FIELDS struct fields size = { 0 };
+		fields_add_int(&size, "cols", screen->cols = cols);
+		fields_add_int(&size, "rows", screen->rows = rows);
+		client_send(client, MSG_RESIZE, agent->id, &size);
+	}
+	if (fresh || screen->owes_ack)
+		client_send(client, fresh ? MSG_WATCH : MSG_FRAME_ACK, agent->id, NULL);
+	screen->watched_pid = agent->worker_pid;
+	screen->owes_ack = false;
+}
+
+const struct term *screens_show(struct screens *screens, const struct agent_info *agent, int cols,
+                                int rows, bool fit)
+{
+	struct screen *screen = find(screens, agent->id);
+	if (screen) {
+		TAILQ_REMOVE(&screens->all, screen, link);
+	} else {
+		screen = xcalloc(1, sizeof(*screen));
+		screen->owner = screens;
+		screen->agent_id = agent->id;
+	}
+	TAILQ_INSERT_HEAD(&screens->all, screen, link);
+	screen->shown = true;
+	if (agent_state_is_end(agent->state))
+		show_ended(screen, agent, cols, rows);
+	else if (agent->worker_pid > 0)
+		show_running(screen, agent, cols, rows, fit);
+	return screen->term;
+}
+
+void screens_end_frame(struct screens *screens)
+{
+	int hidden = 0;
+	for (struct screen *screen = TAILQ_FIRST(&screens->all), *next; screen; screen = next) {
+		next = TAILQ_NEXT(screen, link);
+		if (screen->shown) {
+			screen->shown = false;
+			continue;
+		}
+		if (screen->watched_pid)
+			client_send(screens->client, MSG_UNWATCH, screen->agent_id, NULL);
+		screen->watched_pid = 0;
+		if (++hidden > HIDDEN_MAX) {
+			TAILQ_REMOVE(&screens->all, screen, link);
+			screen_free(screen);
+		}
+	}
+}
+
+void screens_take_frame(struct screens *screens, const struct message *frame)
+{
+	struct screen *screen = find(screens, frame->agent);
+	if (!screen || !screen->watched_pid)
+		return;
+	if (!screen->term)
+		screen->term = term_new(1, 1, 0);
+	struct error err;
+	if (term_apply_frame(screen->term, frame->body.bytes.data, frame->body.bytes.len, &err) < 0)
+		ui_say(screens->ui, ROLE_BAD, "%s", err.message);
+	screen->owes_ack = true;
+	ui_redraw(screens->ui);
+}

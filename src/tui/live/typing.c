@@ -1,0 +1,143 @@
+#include "tui/live/typing.h"
+
+#include "core/client/client.h"
+#include "tui/board.h"
+#include "tui/live/desk.h"
+#include "tui/live/screens.h"
+#include "tui/pen.h"
+#include "tui/relay.h"
+#include "tui/ui.h"
+
+struct typing {
+	struct view view;
+	struct desk *desk;
+	int64_t agent_id;
+	bool mid_line;
+};
+
+static const struct agent_info *running_agent(const struct typing *typing)
+{
+	const struct agent_info *agent =
+		agent_list_find(client_agents(typing->desk->client), typing->agent_id);
+	return agent && !agent_state_is_end(agent->state) ? agent : NULL;
+}
+
+static bool send_event(struct typing *typing, const struct key_event *event)
+{
+	struct desk *desk = typing->desk;
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	const bool taken =
+		relay_encode(&bytes, event, screens_find(desk->screens, typing->agent_id),
+	                     desk_history.place(&desk->view));
+	if (bytes.len)
+		client_send_bytes(desk->client, MSG_INPUT, typing->agent_id, bytes.data, bytes.len);
+	return taken;
+}
+
+static void set_focus(struct typing *typing, bool focused)
+{
+	board_focus(typing->desk->board, focused);
+	typing->desk->attention.typing_id = focused ? typing->agent_id : 0;
+	send_event(typing, &(struct key_event){ .type = INPUT_FOCUS, .focused = focused });
+}
+
+static void leave(struct view *view)
+{
+	set_focus((struct typing *)view, false);
+	view_close(view);
+}
+
+static void scroll_back(struct view *view)
+{
+	scrollback_open(&((struct typing *)view)->desk->view, &desk_history, SCROLLBACK_PAGE_UP);
+}
+
+const struct keymap typing_keys = {
+	"Typing",
+	(const struct binding[]){
+		{ "C-q C-]", "leave", "back to the list", leave, "back to the list" },
+		{ "S-pgup", "peek", "scroll back", scroll_back, "scroll back" },
+		{ 0 },
+	},
+};
+
+static void on_mouse(struct typing *typing, const struct key_event *event)
+{
+	struct desk *desk = typing->desk;
+	const struct key_mouse mouse = event->mouse;
+	if (scrollback_follow_mouse(&desk->view, &desk_history, event, &desk->press))
+		return;
+	if (mouse.button == MOUSE_LEFT && mouse.action == MOUSE_PRESS &&
+	    !rect_contains(desk_history.place(&desk->view), mouse.x, mouse.y)) {
+		leave(&typing->view);
+		ui_input(typing->view.ui, event);
+	}
+}
+
+static bool typing_input(struct view *view, const struct key_event *event)
+{
+	struct typing *typing = (struct typing *)view;
+	if (keymap_find(&typing_keys, view, event))
+		return false;
+	if (event->type == INPUT_FOCUS) {
+		typing->desk->unfocused = !event->focused;
+		typing->desk->attention.typing_id = event->focused ? typing->agent_id : 0;
+	}
+	if (event->type == INPUT_KEY)
+		typing->mid_line = key_is_text(event->key) || event->key.code == KEYCODE_BACKSPACE;
+	if (!send_event(typing, event))
+		on_mouse(typing, event);
+	typing_review(typing->desk);
+	return true;
+}
+
+static void typing_status(struct view *view, struct pen *pen)
+{
+	const struct agent_info *agent = running_agent((struct typing *)view);
+	if (agent)
+		pen_printf(pen, ROLE_BADGE, " typing to %s ", agent->name);
+	else
+		pen_text(pen, ROLE_BADGE_WARNING, " it has ended ");
+}
+
+static bool typing_banner(struct view *view, struct pen *pen)
+{
+	return desk_write_question(((struct typing *)view)->desk, pen);
+}
+
+static void typing_free(struct view *view)
+{
+	free(view);
+}
+
+static const struct view_type typing_type = {
+	.keys = &typing_keys,
+	.floats = true,
+	.modal = true,
+	.status = typing_status,
+	.banner = typing_banner,
+	.input = typing_input,
+	.free = typing_free,
+};
+
+void typing_open(struct desk *desk)
+{
+	struct typing *typing = xcalloc(1, sizeof(*typing));
+	*typing = (struct typing){ { &typing_type }, desk, board_selected(desk->board)->id };
+	ui_push(desk->view.ui, &typing->view);
+	set_focus(typing, true);
+}
+
+bool typing_is_on(const struct desk *desk)
+{
+	const struct view *top = ui_top(desk->view.ui);
+	return top && top->type == &typing_type;
+}
+
+void typing_review(struct desk *desk)
+{
+	struct typing *typing = (struct typing *)ui_top(desk->view.ui);
+	/* The rest of a half-typed line must not run as commands. */
+	if (typing_is_on(desk) && !running_agent(typing) && !typing->mid_line)
+		leave(&typing->view);
+}

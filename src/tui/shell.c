@@ -1,0 +1,182 @@
+#include "tui/shell.h"
+
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "core/client/client.h"
+#include "core/config/config.h"
+#include "core/term/key.h"
+#include "tui/panel.h"
+#include "tui/prompt.h"
+#include "tui/relay.h"
+#include "tui/screen.h"
+#include "tui/scrollback.h"
+#include "tui/ui.h"
+#include "tui/view.h"
+
+struct shell {
+	struct view view;
+	struct client *client;
+	int64_t agent;
+	char *name;
+	struct term *term;
+	struct rect area;
+	struct key_event press;
+	bool requested;
+	bool opened;
+	struct buffer early; /* typed before it opened */
+	int status;
+	struct error *err;
+};
+
+static int save(struct view *view, struct buffer *out, UNUSED struct error *err)
+{
+	term_save(((struct shell *)view)->term, TERM_HISTORY_ROWS, out);
+	return 0;
+}
+
+static struct rect place(struct view *view)
+{
+	return ((struct shell *)view)->area;
+}
+
+static const struct scrollback_source history = { save, place };
+
+static void scroll_back(struct view *view)
+{
+	scrollback_open(view, &history, SCROLLBACK_PAGE_UP);
+}
+
+static void leave(struct view *view)
+{
+	prompt_confirm(view, "leave", "This ends the shell. The files that it changed stay.",
+	               "leave", view_close);
+}
+
+const struct keymap shell_keys = {
+	"Shell",
+	(const struct binding[]){
+		{ "C-q C-]", "leave", "end the shell", leave, "leave" },
+		{ "S-pgup", "peek", "scroll back", scroll_back, "scroll back" },
+		{ 0 },
+	},
+};
+
+static void send_input(struct shell *shell, const struct buffer *bytes)
+{
+	if (shell->opened && bytes->len)
+		client_send_bytes(shell->client, MSG_SHELL_INPUT, shell->agent, bytes->data,
+		                  bytes->len);
+	else if (shell->early.len < INPUT_PASTE_BYTES)
+		buffer_add(&shell->early, buffer_text(bytes), bytes->len);
+}
+
+static bool shell_input(struct view *view, const struct key_event *event)
+{
+	struct shell *shell = (struct shell *)view;
+	if (keymap_find(&shell_keys, view, event))
+		return false;
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	if (relay_encode(&bytes, event, shell->term, shell->area))
+		send_input(shell, &bytes);
+	else
+		scrollback_follow_mouse(view, &history, event, &shell->press);
+	return true;
+}
+
+static void shell_draw(struct view *view, struct canvas *canvas, struct rect area)
+{
+	struct shell *shell = (struct shell *)view;
+	shell->area = area = panel_titled(canvas, area, shell->name, true);
+	if (!shell->requested || area.width != term_cols(shell->term) ||
+	    area.height != term_rows(shell->term)) {
+		AUTO_FIELDS struct fields size = { 0 };
+		fields_add_int(&size, "cols", area.width);
+		fields_add_int(&size, "rows", area.height);
+		term_resize(shell->term, area.width, area.height);
+		client_send(shell->client, shell->requested ? MSG_SHELL_RESIZE : MSG_SHELL_OPEN,
+		            shell->agent, &size);
+		shell->requested = true;
+	}
+	screen_draw(canvas, area, shell->term, true);
+}
+
+static void shell_header(struct view *view, struct pen *pen)
+{
+	pen_printf(pen, ROLE_TEXT, "a shell in the sandbox of %s", ((struct shell *)view)->name);
+}
+
+static void shell_free(struct view *view)
+{
+	struct shell *shell = (struct shell *)view;
+	term_free(shell->term);
+	buffer_free(&shell->early);
+	free(shell->name);
+}
+
+static void on_output(struct shell *shell, const struct buffer *bytes)
+{
+	AUTO_BUFFER struct buffer replies = { 0 };
+	term_feed(shell->term, bytes->data, bytes->len);
+	term_take_replies(shell->term, &replies);
+	send_input(shell, &replies);
+	client_send(shell->client, MSG_SHELL_ACK, shell->agent, NULL);
+	ui_redraw(shell->view.ui);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+	struct shell *shell = context;
+	if (message->type == MSG_REPLY) {
+		shell->opened = true;
+		send_input(shell, &shell->early);
+	} else if (message->type == MSG_SHELL_OUTPUT) {
+		on_output(shell, &message->body.bytes);
+	} else if (message->type == MSG_SHELL_EXIT) {
+		shell->status = MAX(fields_get_int(&message->body, "exit_code", 1), 0);
+		ui_stop(shell->view.ui);
+	} else if (message->type == MSG_ERROR) {
+		shell->status =
+			error_set(shell->err, "%s", fields_get(&message->body, "message", ""));
+		ui_stop(shell->view.ui);
+	}
+}
+
+static void on_close(void *context, UNUSED const struct fields *bye, const struct error *err)
+{
+	struct shell *shell = context;
+	shell->status = error_set(shell->err, "the shell has ended: %s",
+	                          err ? err->message : "the session was quit");
+	ui_stop(shell->view.ui);
+}
+
+int shell_run(struct client *client, const struct agent_info *agent, struct error *err)
+{
+	static const struct view_type type = {
+		.keys = &shell_keys,
+		.modal = true,
+		.draw = shell_draw,
+		.header = shell_header,
+		.input = shell_input,
+		.free = shell_free,
+	};
+	AUTO_CONFIG struct config config = { 0 };
+	struct ui *ui;
+	if (config_load(&config, client_home(client), err) < 0 ||
+	    ui_open(&ui, client_loop(client), client_home(client), &config, err) < 0)
+		return -1;
+	struct shell shell = {
+		{ &type },
+		client,
+		agent->id,
+		xstrdup(agent->name),
+		term_new(80, 24, TERM_HISTORY_ROWS),
+		.err = err,
+	};
+	client_listen(client, &(struct client_handlers){ on_message, on_close, &shell });
+	ui_push(ui, &shell.view);
+	ui_run(ui);
+	client_listen(client, NULL);
+	ui_close(ui);
+	return shell.status;
+}

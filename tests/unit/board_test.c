@@ -1,0 +1,263 @@
+/* The list, the screens beside it, and finding text in them. */
+#include "support.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "core/term/term.h"
+#include "store/agent_info.h"
+#include "tui/board.h"
+#include "tui/finder.h"
+#include "tui/pen.h"
+#include "tui/ui.h"
+
+static struct {
+	struct agent_list agents;
+	struct term *term;
+	struct board *board;
+	struct canvas canvas;
+	char *text;
+	int screens_asked;
+} world;
+
+static const struct term *screen_of(UNUSED void *context, UNUSED const struct agent_info *agent,
+                                    UNUSED int cols, UNUSED int rows)
+{
+	world.screens_asked++;
+	return world.term;
+}
+
+static const char *conflict_of(UNUSED void *context, const struct agent_info *agent)
+{
+	return strcmp(agent->name, "clash") == 0 ? "conflicts with your tree" : NULL;
+}
+
+static int set_up(UNUSED void **state)
+{
+	memset(&world, 0, sizeof(world));
+	world.term = term_new(20, 30, 100);
+	world.board = board_new((struct board_source){ screen_of, NULL, true, conflict_of });
+	return 0;
+}
+
+static int tear_down(UNUSED void **state)
+{
+	agent_list_free(&world.agents);
+	term_free(world.term);
+	board_free(world.board);
+	canvas_free(&world.canvas);
+	free(world.text);
+	return 0;
+}
+
+static struct agent_info *add(const char *name, const char *boundary, enum agent_state state)
+{
+	struct agent_info *agent = agent_list_add(&world.agents);
+	*agent = (struct agent_info)AGENT_INFO_INIT;
+	agent->id = world.agents.count;
+	agent->name = xstrdup(name);
+	agent->boundary = xstrdup(boundary);
+	agent->command = xstrdup("make");
+	agent->state = state;
+	return agent;
+}
+
+static void add_many(int count)
+{
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE char *name = xasprintf("job-%03d", i);
+		add(name, "/src/shop", AGENT_IDLE);
+	}
+}
+
+static const char *draw(int width, int height)
+{
+	const struct agent_info *agents[256];
+	for (size_t i = 0; i < world.agents.count; i++)
+		agents[i] = &world.agents.items[i];
+	board_set_agents(world.board, agents, world.agents.count);
+
+	struct rect area = { 0, 0, width, height };
+	canvas_reset(&world.canvas, width, height);
+	struct pen pen = pen_at(&world.canvas, rect_cut_top(&area, 1), 0);
+	board_summary(world.board, &pen);
+	board_draw(world.board, &world.canvas, area, 0);
+	free(world.text);
+	return world.text = canvas_text(&world.canvas, (struct rect){ 0, 0, width, height });
+}
+
+static void feed(const char *text)
+{
+	term_feed(world.term, text, strlen(text));
+}
+
+static void agents_are_grouped_by_repository(UNUSED void **state)
+{
+	struct agent_info *agent = add("fix-login", "/src/shop", AGENT_WORKING);
+	agent->files = 3, agent->added = 42, agent->removed = 7, agent->unapplied = true;
+	add("rate", "/src/api", AGENT_WAITING)->cost_micro_usd = 1500000;
+	agent = add("docs", "/src/shop", AGENT_DONE);
+	agent->unseen = true, agent->cost_micro_usd = 340000;
+	feed("hello");
+	assert_string_equal(
+		draw(80, 8),
+		"1 working · 1 waiting · 1 done                                             $1.84\n"
+		"╭ agents ─────────────────────╮╭ fix-login · shop ─── terminal  diff  timeline ╮\n"
+		"│ shop                        ││hello                                          │\n"
+		"│▸⠋ fix-login  working +42 -7 ││                                               │\n"
+		"│●✓ docs       done           ││                                               │\n"
+		"│ api                         ││                                               │\n"
+		"│ ! rate       waiting        ││                                               │\n"
+		"╰─────────────────────────────╯╰─────────────────────────────── 3 files +42 -7 "
+		"╯\n");
+}
+
+static void a_plan_is_a_tree(UNUSED void **state)
+{
+	add("deploy", "/src/shop", AGENT_QUEUED)->needs = xstrdup("build test");
+	add("build", "/src/shop", AGENT_DONE);
+	add("test", "/src/shop", AGENT_IDLE)->needs = xstrdup("build");
+	add("lint", "/src/shop", AGENT_IDLE)->needs = xstrdup("build");
+	const char *text = draw(80, 9);
+	assert_contains(text, "│▸✓ build ");
+	assert_contains(strstr(text, "build"), "│ ├ ○ test ");
+	assert_contains(strstr(text, "test"), "│ └ · deploy ");
+	assert_contains(strstr(text, "└ · deploy"), "│ └ ○ lint ");
+}
+
+static void marks_are_words_where_there_is_room(UNUSED void **state)
+{
+	add("clash", "/src/shop", AGENT_DONE)->check = CHECK_FAILED;
+	add("online", "/other/shop", AGENT_IDLE)->open_network = true;
+	assert_contains(draw(80, 24), "✗ check ▲ conflict");
+	assert_contains(world.text, "conflicts with your tree");
+	assert_contains(world.text, "@ open net");
+	assert_contains(world.text, "shop in other");
+	assert_contains(draw(80, 8), "✗▲ done");
+	assert_contains(world.text, "@ idle");
+}
+
+static void the_reason_for_a_crash_is_shown_as_text(UNUSED void **state)
+{
+	add("victim", "/src/sh\033op", AGENT_CRASHED)->reason = xstrdup("killed \033]0;x\a by us");
+	assert_contains(draw(80, 24), "crashed: killed ?]0;x? by us");
+	assert_null(strchr(world.text, '\033'));
+}
+
+static void a_tall_screen_shows_its_last_output(UNUSED void **state)
+{
+	add("one", "/src/shop", AGENT_IDLE);
+	feed("top");
+	assert_contains(draw(80, 10), "top");
+	feed("\033[20Hbottom");
+	board_focus(world.board, true);
+	assert_contains(draw(80, 10), "bottom");
+	assert_null(strstr(world.text, "top"));
+	assert_int_equal(world.canvas.cursor_y, 8);
+}
+
+static void only_screens_in_sight_are_asked_for(UNUSED void **state)
+{
+	add_many(200);
+	draw(80, 24);
+	board_move(world.board, MOTION_LAST);
+	world.screens_asked = 0;
+	assert_contains(draw(80, 24), "▸○ job-199");
+	assert_int_equal(world.screens_asked, 1);
+	board_toggle(world.board, BOARD_GRID);
+	board_move(world.board, MOTION_FIRST);
+	assert_contains(draw(80, 24), "page 1 of 34");
+	assert_int_equal(world.screens_asked, 1 + 6);
+}
+
+static void the_selection_follows_its_agent(UNUSED void **state)
+{
+	add_many(3);
+	draw(80, 24);
+	board_select(world.board, 2);
+	agent_list_remove(&world.agents, 1);
+	draw(80, 24);
+	assert_int_equal(board_selected(world.board)->id, 2);
+	agent_list_remove(&world.agents, 2);
+	draw(80, 24);
+	assert_int_equal(board_selected(world.board)->id, 3);
+	agent_list_remove(&world.agents, 3);
+	draw(80, 24);
+	assert_null(board_selected(world.board));
+}
+
+/* In every layout and at any size, the selected agent is in sight, and a click on it keeps it. */
+static void a_click_selects_what_was_drawn_there(UNUSED void **state)
+{
+	uint64_t seed = 3;
+	for (int round = 0; round < 200; round++) {
+		if (round % 10 == 0) {
+			AUTO_FREE char *name = xasprintf("job-%03d", round);
+			add(name, round % 3 ? "/a" : "/b", AGENT_IDLE);
+		}
+		const int width = UI_MIN_COLS + random_below(&seed, 160);
+		const int height = UI_MIN_ROWS - 1 + random_below(&seed, 40);
+		board_toggle(world.board, random_below(&seed, 2));
+		draw(width, height);
+		const int64_t id = 1 + random_below(&seed, world.agents.count);
+		board_select(world.board, id);
+		draw(width, height);
+		int at = 0;
+		while (at < width * height && strcmp(world.canvas.cells[at].text, "▸") != 0)
+			at++;
+		assert_true(at < width * height);
+		assert_true(board_click(world.board, at % width, at / width));
+		assert_int_equal(board_selected(world.board)->id, id);
+	}
+}
+
+static void a_match_may_run_over_wrapped_rows(UNUSED void **state)
+{
+	feed("日本 \033[31mNee\033[mdle\r\n0123456789012345needle");
+	struct span span;
+	assert_true(finder_match(&span, world.term, 0, "needle", 0));
+	assert_memory_equal(&span, (&(struct span){ { 5, 0 }, { 10, 0 } }), sizeof(span));
+	assert_true(finder_match(&span, world.term, 1, "needle", 0));
+	assert_memory_equal(&span, (&(struct span){ { 16, 1 }, { 1, 2 } }), sizeof(span));
+	assert_false(finder_match(&span, world.term, 1, "needle", 1));
+	assert_false(finder_match(&span, world.term, 1, "Needle", 0));
+	assert_true(finder_match(&span, world.term, 0, "本", 0));
+	assert_memory_equal(&span, (&(struct span){ { 2, 0 }, { 3, 0 } }), sizeof(span));
+
+	AUTO_FREE char *text =
+		finder_text(world.term, finder_span((struct spot){ 9, 2 }, (struct spot){ 2, 0 }));
+	assert_string_equal(text, "本 Needle\n0123456789012345needle");
+}
+
+static void a_search_goes_through_the_history_and_round(UNUSED void **state)
+{
+	feed("needle");
+	for (int i = 0; i < 40; i++)
+		feed("\r\nhay");
+	int y = 5;
+	assert_true(finder_next(&y, world.term, "needle", 1));
+	assert_int_equal(y, -11);
+	assert_true(finder_next(&y, world.term, "needle", -1));
+	assert_int_equal(y, -11);
+	assert_false(finder_next(&y, world.term, "pin", -1));
+}
+
+#define board_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		board_test(agents_are_grouped_by_repository),
+		board_test(a_plan_is_a_tree),
+		board_test(marks_are_words_where_there_is_room),
+		board_test(the_reason_for_a_crash_is_shown_as_text),
+		board_test(a_tall_screen_shows_its_last_output),
+		board_test(only_screens_in_sight_are_asked_for),
+		board_test(the_selection_follows_its_agent),
+		board_test(a_click_selects_what_was_drawn_there),
+		board_test(a_match_may_run_over_wrapped_rows),
+		board_test(a_search_goes_through_the_history_and_round),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
