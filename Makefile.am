@@ -23,7 +23,8 @@ BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS) $(BUILT_SOURCES)
 EXTRA_DIST = README.md dev docs tests
 
-test-programs: all $(check_LIBRARIES) $(check_PROGRAMS)
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $(check_PROGRAMS)
 .PHONY: test-programs
 
 check-local:

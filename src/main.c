@@ -1,7 +1,25 @@
-#include <stdio.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-int main(void)
+#include "base/text.h"
+#include "cli/commands.h"
+#include "core/supervisor/supervisor.h"
+#include "core/worker/worker.h"
+
+int main(int argc, char **argv)
 {
-	puts(PACKAGE_STRING);
-	return 0;
+	/* With one of them closed, the next file that we opened would be taken for it. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return EXIT_FAILURE;
+	}
+	if (argc < 1)
+		return EXIT_USAGE;
+	if (text_equal(argv[1], "__supervisor"))
+		return supervisor_main();
+	if (text_equal(argv[1], "__worker"))
+		return worker_main();
+	if (text_equal(argv[1], "__sweep"))
+		return supervisor_sweep_main();
+	return commands_run(argv);
 }

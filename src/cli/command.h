@@ -34,7 +34,7 @@ struct command {
 	int min_operands;
 	int max_operands;
 
-	/* Gives the exit status; or -1 or command_misuse(), and the caller prints ERR. */
+	/* Gives the exit status; or its negative, usually -1, to have ERR printed. */
 	int (*run)(const struct args *args, struct error *err);
 
 	/* Ended by NULL. With these, run() is for when none is named, and may be NULL. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 #include <utf8proc.h>
 
@@ -139,6 +140,18 @@ json_t *print_json_text(const char *text)
 		text += MAX(len, 1);
 	}
 	return xcheck(json_string(buffer_text(&valid)));
+}
+
+json_t *print_json_time(int64_t wall_ms)
+{
+	const time_t seconds = wall_ms / 1000;
+	char text[sizeof("2026-03-01T13:05:09")];
+	struct tm utc;
+
+	if (!wall_ms || !gmtime_r(&seconds, &utc) ||
+	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &utc))
+		return json_null();
+	return xcheck(json_sprintf("%s.%03dZ", text, (int)(wall_ms % 1000)));
 }
 
 void print_json(json_t *value, bool compact)

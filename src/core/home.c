@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/strlist.h"
 
 /* XDG says to ignore a relative path. */
 static char *xdg_dir(const char *variable, const char *under_home)
@@ -90,6 +91,14 @@ void home_free(struct home *home)
 	*home = (struct home){ 0 };
 }
 
+void home_export(struct strlist *env, const struct home *home)
+{
+	const char *chosen = getenv("PADDOCK_HOME");
+
+	if (chosen && *chosen)
+		strlist_set_env(env, "PADDOCK_HOME", home->state);
+}
+
 char *home_agent_dir(const struct home *home, int64_t agent_id)
 {
 	return xasprintf("%s/%" PRId64, home->agents, agent_id);
@@ -98,4 +107,9 @@ char *home_agent_dir(const struct home *home, int64_t agent_id)
 char *home_recording(const struct home *home, int64_t run_id)
 {
 	return xasprintf("%s/%" PRId64, home->recordings, run_id);
+}
+
+char *home_check_output(const struct home *home, int64_t agent_id)
+{
+	return xasprintf("%s/%" PRId64 "/check-output", home->agents, agent_id);
 }

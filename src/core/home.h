@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 struct error;
+struct strlist;
 
 /* Absolute paths. */
 struct home {
@@ -23,5 +24,10 @@ struct home {
 int home_open(struct home *out, struct error *err);
 void home_free(struct home *home);
 
+/* Makes a child with the environment ENV find the same home from any directory. */
+void home_export(struct strlist *env, const struct home *home);
+
 char *home_agent_dir(const struct home *home, int64_t agent_id);
 char *home_recording(const struct home *home, int64_t run_id);
+/* The end of what the agent's latest --check printed. */
+char *home_check_output(const struct home *home, int64_t agent_id);

@@ -236,3 +236,18 @@ int catalog_discard_agent(struct db *db, int64_t id, int64_t now_ms, struct erro
 	return update(db, "UPDATE agents SET discarded_ms = ? WHERE id = ?",
 	              DB_ARGS(db_int(now_ms), db_int(id)), err);
 }
+
+int catalog_is_discarded(struct db *db, int64_t agent_id, struct error *err)
+{
+	return db_each(db, "SELECT 1 FROM agents WHERE id = ? AND discarded_ms IS NOT NULL",
+	               DB_ARGS(db_int(agent_id)), NULL, NULL, err);
+}
+
+int catalog_skip_ids(struct db *db, int64_t last_id, struct error *err)
+{
+	return update(
+		db,
+		"INSERT INTO sqlite_sequence SELECT column1, ? FROM (VALUES ('agents'), ('runs'))"
+		" WHERE column1 NOT IN (SELECT name FROM sqlite_sequence)",
+		DB_ARGS(db_int(last_id)), err);
+}

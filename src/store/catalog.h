@@ -41,7 +41,13 @@ int catalog_list_runs(struct agent_list *out, struct db *db, int64_t session_id,
 int catalog_find_agent(int64_t *out, struct db *db, const char *name, struct error *err);
 int catalog_read_spec(struct fields *out, struct db *db, int64_t agent_id, struct error *err);
 
+/* Gives 1 if the agent was discarded, 0 if it was not or is unknown, or -1. */
+int catalog_is_discarded(struct db *db, int64_t agent_id, struct error *err);
+
 /* Writing, for the supervisor. */
+
+/* Makes a new catalog number its agents and runs above LAST_ID, which files may still bear. */
+int catalog_skip_ids(struct db *db, int64_t last_id, struct error *err);
 
 int catalog_begin_session(int64_t *out, struct db *db, int64_t now_ms, struct error *err);
 /* Also completes its plans. */

@@ -81,9 +81,3 @@ int log_read(struct db *db, int64_t after_id,
 
 	return db_each(db, sql, DB_ARGS(db_int(after_id)), read_entry, &reader, err) < 0 ? -1 : 0;
 }
-
-int log_last_time(int64_t *out, struct db *db, int64_t session_id, struct error *err)
-{
-	return db_get_int(out, db, "SELECT max(time_ms) FROM log WHERE session_id = ?",
-	                  DB_ARGS(db_int(session_id)), err);
-}

@@ -42,8 +42,5 @@ int log_read(struct db *db, int64_t after_id,
              void (*visit)(void *context, const struct log_entry *entry), void *context,
              struct error *err);
 
-/* The time of a session's last entry. *OUT stays as it is if there is none. */
-int log_last_time(int64_t *out, struct db *db, int64_t session_id, struct error *err);
-
 /* LOG_INFO for a name that it does not know. */
 enum log_level log_level_parse(const char *name);

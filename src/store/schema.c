@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "store/boundary_cache.h"
 #include "store/db.h"
+#include "store/resources.h"
 
 static const char catalog_schema[] =
 	"CREATE TABLE sessions ("
@@ -58,6 +60,8 @@ static const char catalog_schema[] =
 /* A released migration never changes: add one. */
 static const char *const migrations[] = {
 	catalog_schema,
+	resources_schema,
+	boundary_cache_schema,
 };
 
 static int read_version(int64_t *out, struct db *db, struct error *err)

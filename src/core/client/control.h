@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 struct agent_info;
+struct agent_spec;
 struct client;
 struct error;
 struct progress;
@@ -13,6 +14,10 @@ struct term;
 /* Copies the agent called NAME into *OUT, which is zeroed or valid. Suggests the nearest name. */
 int control_find(struct agent_info *out, struct client *client, const char *name,
                  struct error *err);
+
+/* Release *OUT, zeroed at first, either way. */
+int control_read_spec(struct agent_spec *out, struct client *client, int64_t agent,
+                      struct error *err);
 
 /* Returns when it has ended, which it may have already. */
 int control_stop(struct client *client, int64_t agent, bool force, struct error *err);

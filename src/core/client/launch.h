@@ -1,15 +1,50 @@
-/* Starting and resuming agents, with this process's environment. These are blocking calls. */
+/*
+ * Starting and resuming agents, with this process's environment. These are blocking calls.
+ *
+ * MSG_START is {environ..., umask, owned, parallel}, and then for each agent {agent, naming,
+ * grant..., keep...} and its spec, where "agent" is the name.
+ */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#include "base/memory.h"
 
 struct agent_info;
 struct client;
+struct draft;
 struct error;
 struct progress;
 
+struct launch_options {
+	bool owned;       /* stop them when this client goes */
+	int64_t parallel; /* how many may run at once; 0 for all */
+};
+
+/* All zeroes is empty. */
+struct id_list {
+	int64_t *items;
+	size_t count;
+};
+
+#define AUTO_ID_LIST CLEANUP(id_list_free)
+
+void id_list_add(struct id_list *list, int64_t id);
+void id_list_free(struct id_list *list);
+
+/* Queues complete DRAFTS as one plan, all or none. The client then follows the list of agents. */
+int launch_plan(struct id_list *out, struct client *client, const struct draft *drafts,
+                size_t count, const struct launch_options *options, struct error *err);
+
 /* Starts an ended agent again in its kept workspaces. */
 int launch_resume(struct client *client, const struct agent_info *agent, struct error *err);
+/* The same, and it is stopped when this client goes. */
+int launch_resume_owned(struct client *client, const struct agent_info *agent, struct error *err);
+
+/* Returns when the agent's sandbox is open for MSG_SHELL_OPEN, building one if it has ended. */
+int launch_visit(struct client *client, const struct agent_info *agent, struct error *err);
 
 /* Starts a new agent like PARENT from its checkpoint number CHECKPOINT. NAME may be NULL. */
 int launch_fork(int64_t *out_id, struct client *client, const struct agent_info *parent,

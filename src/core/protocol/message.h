@@ -33,12 +33,15 @@ enum message_type {
 	MSG_LIST =
 		16,   /* {follow, console}: MSG_AGENT for each, then the reply; with follow, more */
 	MSG_START,    /* see core/client/launch.h; the reply has {id}... */
-	MSG_RESUME,   /* agent, {environ..., grant..., owned} */
+	MSG_RESUME,   /* agent, as MSG_START but without a spec */
 	MSG_STOP,     /* agent, {force}: the reply comes when it has ended */
 	MSG_DISCARD,  /* agent, which has ended: its files are then debris */
 	MSG_CHANGES,  /* agent, {files, added, removed, unapplied, run_id} */
 	MSG_RESOURCE, /* for core/resource/keeper.h */
-	MSG_VISIT,    /* agent, {environ..., grant...}: the reply comes when a shell can open */
+	MSG_VISIT,    /* likewise: the reply comes when a shell can open */
+
+	MSG_LEAVE, /* agent: ends a visit; the reply comes when its sandbox, if only for that, is
+	              gone */
 
 	/* To the supervisor, unanswered. */
 	MSG_SEEN = 32, /* agent: a console has shown it */
@@ -63,7 +66,7 @@ enum message_type {
 	MSG_SEND,         /* request {text}: pastes it and presses Enter */
 	MSG_SNAPSHOT,     /* request: the reply is the saved struct term, with its scrollback */
 	MSG_FOLLOW,       /* one MSG_RECORDED once the recording has grown since the last */
-	MSG_SHELL_OPEN,   /* request {cols, rows}, after MSG_VISIT; one shell for each client */
+	MSG_SHELL_OPEN,   /* request {cols, rows, script}, after MSG_VISIT; one each */
 	MSG_SHELL_INPUT,  /* bytes */
 	MSG_SHELL_RESIZE, /* {cols, rows} */
 	MSG_SHELL_ACK,    /* after each MSG_SHELL_OUTPUT */
@@ -82,15 +85,15 @@ enum message_type {
 	MSG_ORDERS = 112, /* first of all: see core/agent/orders.h */
 	MSG_RELEASE,      /* the supervisor holds the sandbox's pidfd: the agent may start */
 	MSG_INTERRUPT,    /* ask the agent to end */
-	MSG_VERDICT,      /* {state, reason}: how the recording is to end */
+	MSG_HALT,         /* the sandbox was killed: drain, seal and exit, and put off all else */
 	MSG_AUDIENCE,     /* {consoles}: how many are attached */
 
 	/* From a worker to the supervisor. MSG_CHANGES, MSG_LOG and MSG_NOTICE go so too. */
 	MSG_SANDBOX = 128, /* {pid} */
 	MSG_STATUS,        /* any of {state, reason, rule, question, warning, check, tokens, ...} */
 	MSG_LIMIT,         /* {reason}: stop this agent */
-	MSG_FAULT,         /* {operation, fatal} and an error, for the gate to judge */
-	MSG_EXITED,        /* {status, time_ns, reason}: the command's wait status */
+	MSG_FAULT,         /* {operation, kind} and an error: see core/agent/gate.h */
+	MSG_EXITED,        /* {status, time_ns, failure}: the command's wait status */
 	MSG_SEALED,        /* the last word: all output is read and the recording is closed */
 };
 

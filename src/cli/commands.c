@@ -1,0 +1,136 @@
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/print.h"
+#include "cli/review_commands.h"
+#include "tui/console.h"
+
+#define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
+
+const struct command_group command_groups[] = {
+	{ "Start", COMMANDS(&run_command, &resume_command) },
+	{ "Attend", COMMANDS(&ls_command, &wait_command, &screen_command, &send_command,
+	                     &shell_command, &stop_command, &quit_command) },
+	{ "Review",
+	  COMMANDS(&diff_command, &apply_command, &undo_command, &sync_command,
+	           &checkpoints_command, &rollback_command, &fork_command, &discard_command) },
+	{ "Look back", COMMANDS(&log_command) },
+	{ "Set up", COMMANDS(&resource_command, &boundary_command, &cache_command, &trust_command,
+	                     &gc_command, &doctor_command) },
+	{ 0 },
+};
+
+static const struct command *find_among(struct strlist *names,
+                                        const struct command *const *commands, const char *name)
+{
+	for (; *commands; commands++) {
+		if (strcmp((*commands)->name, name) == 0)
+			return *commands;
+		strlist_add(names, (*commands)->name);
+	}
+	return NULL;
+}
+
+/* PARENT is NULL at the top. */
+static const struct command *find(const struct command *parent, const char *name, struct error *err)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+	const struct command *found = parent ? find_among(&names, parent->subcommands, name) : NULL;
+
+	for (const struct command_group *group = command_groups; !parent && !found && group->title;
+	     group++)
+		found = find_among(&names, group->commands, name);
+	if (found)
+		return found;
+	if (name[0] == '-')
+		strlist_add_each(&names, "--help", "--version");
+
+	const char *kind = name[0] == '-' ? "option" : "command";
+	const char *nearest = text_nearest(name, strlist_items(&names));
+
+	if (nearest)
+		(void)error_set(err, "unknown %s '%s'; did you mean %s?", kind, name, nearest);
+	else
+		(void)error_set(err, "unknown %s '%s'; see: paddock %s%s--help", kind, name,
+		                parent ? parent->name : "", parent ? " " : "");
+	return NULL;
+}
+
+/* Anyone on the machine can read our command line, for as long as we run. */
+static void blank_secrets(char **argv)
+{
+	for (; *argv && strcmp(*argv, "--") != 0; argv++) {
+		char *variable = text_starts_with(*argv, "--env=") ? *argv + strlen("--env=")
+		                 : strcmp(*argv, "--env") == 0     ? argv[1]
+		                                                   : NULL;
+		char *value = variable ? strchr(variable, '=') : NULL;
+		char *login = strstr(*argv, "://");
+		const char *login_end = login ? strrchr(login, '@') : NULL;
+
+		if (value)
+			memset(value + 1, '*', strlen(value + 1));
+		if (login_end)
+			memset(login + strlen("://"), '*',
+			       (size_t)(login_end - login) - strlen("://"));
+	}
+}
+
+static int dispatch(const struct command *parent, char **argv, bool wants_help, struct error *err)
+{
+	const struct command *command = find(parent, *argv++, err);
+	CLEANUP(args_free) struct args args = { 0 };
+
+	if (!command)
+		return -EXIT_USAGE;
+	if (command->subcommands && *argv && **argv != '-')
+		return dispatch(command, argv, wants_help, err);
+
+	const int status =
+		wants_help ? 0 : args_parse(&args, command, (const char *const *)argv, err);
+
+	blank_secrets(argv);
+	if (status < 0)
+		return status;
+	if (wants_help || args_has(&args, "help")) {
+		help_print_command(parent, command);
+		return 0;
+	}
+	if (!command->run)
+		return command_misuse(err, "%s needs a subcommand; see: paddock %s --help",
+		                      command->name, command->name);
+	return command->run(&args, err);
+}
+
+static int interpret(char **argv, struct error *err)
+{
+	if (!*argv)
+		return console_open(&(struct console_options){ 0 }, err);
+	if (strcmp(*argv, "--version") == 0 || strcmp(*argv, "-V") == 0) {
+		print_line("%s", PACKAGE_STRING);
+		return 0;
+	}
+	if (strcmp(*argv, "--help") != 0 && strcmp(*argv, "-h") != 0 && strcmp(*argv, "help") != 0)
+		return dispatch(NULL, argv, false, err);
+	if (argv[1])
+		return dispatch(NULL, argv + 1, true, err);
+	help_print_overview();
+	return 0;
+}
+
+int commands_run(char **argv)
+{
+	struct error err;
+	int status = interpret(argv + 1, &err);
+
+	print_progress_done();
+	if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0)
+		status = error_sys(&err, "cannot write the output");
+	if (status < 0)
+		print_note("%s", err.message);
+	return abs(status);
+}

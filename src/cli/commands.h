@@ -1,0 +1,20 @@
+/* Every command, and the way from a command line to one of them. */
+#pragma once
+
+#include "cli/command.h"
+
+struct command_group {
+	const char *title;
+	const struct command *const *commands; /* ended by NULL */
+};
+
+/* In the order of the help, and ended by { 0 }. */
+extern const struct command_group command_groups[];
+
+/* Runs the command line, prints its error if it has one, and gives the exit status. */
+int commands_run(char **argv);
+
+extern const struct command run_command, demo_command, ls_command, wait_command, send_command,
+	screen_command, shell_command, stop_command, resume_command, discard_command, quit_command,
+	log_command, resource_command, boundary_command, cache_command, trust_command,
+	doctor_command;

@@ -1,0 +1,54 @@
+/* paddock log. */
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+
+static void print_entry(UNUSED void *context, const struct log_entry *entry)
+{
+	AUTO_FREE char *origin =
+		entry->source ? xasprintf(" [%s, %s, %s]", entry->operation,
+	                                  entry->code ? strerrorname_np(entry->code) : "no errno",
+	                                  entry->source)
+			      : NULL;
+
+	print_line("%s %-7s %-8s %s%s%s%s", units_time(entry->time_ms).text,
+	           log_level_names[entry->level], entry->event, entry->agent ? entry->agent : "",
+	           entry->agent ? ": " : "", entry->message, origin ? origin : "");
+}
+
+static void print_entry_json(UNUSED void *context, const struct log_entry *entry)
+{
+	json_t *object = json_pack(
+		"{s:o, s:s, s:o, s:o, s:o}", "time", print_json_time(entry->time_ms), "level",
+		log_level_names[entry->level], "event", print_json_text(entry->event), "agent",
+		print_json_text(entry->agent), "message", print_json_text(entry->message));
+
+	if (entry->source) {
+		json_object_set_new(object, "operation", print_json_text(entry->operation));
+		json_object_set_new(
+			object, "errno",
+			print_json_text(entry->code ? strerrorname_np(entry->code) : NULL));
+		json_object_set_new(object, "source", print_json_text(entry->source));
+	}
+	print_json(object, true);
+}
+
+static int show_log(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	struct db *db;
+
+	if (client_open(&client, &print_progress, err) < 0 || client_db(&db, client, err) < 0)
+		return -1;
+	return log_read(db, 0, args_has(args, "json") ? print_entry_json : print_entry, NULL, err);
+}
+
+const struct command log_command = {
+	.name = "log",
+	.summary = "print the latest session's log",
+	.options = (const struct option_spec[]){ { "json", NULL, "one object a line" }, { 0 } },
+	.run = show_log,
+};

@@ -1,0 +1,240 @@
+#include "cli/ls.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/review/forecast.h"
+
+enum column {
+	NAME,
+	STATE,
+	RULE,
+	CHANGES,
+	CHECK,
+	TOKENS,
+	COST,
+	TIME,
+	WHERE,
+	NOTE,
+	COLUMNS
+};
+
+static const char *const headings[COLUMNS] = { "NAME",   "STATE", "RULE", "CHANGES", "CHECK",
+	                                       "TOKENS", "COST",  "TIME", "WHERE",   "NOTE" };
+
+/* Adds a text for each agent: what its work conflicts with, or "". */
+static void describe_conflicts(struct strlist *out, const struct client *client,
+                               const struct agent_list *agents)
+{
+	AUTO_FREE struct forecast_agent *unapplied = xcalloc(agents->count, sizeof(*unapplied));
+	size_t count = 0;
+
+	for (size_t i = 0; i < agents->count; i++) {
+		if (agents->items[i].unapplied)
+			unapplied[count++] = (struct forecast_agent){ agents->items[i].id,
+				                                      agents->items[i].name };
+	}
+
+	struct forecast *forecasts =
+		count ? forecast_conflicts(client_home(client), unapplied, count) : NULL;
+
+	for (size_t i = 0, next = 0; i < agents->count; i++) {
+		char *text = forecasts && agents->items[i].unapplied
+		                     ? forecast_describe(&forecasts[next++])
+		                     : NULL;
+
+		strlist_add_owned(out, text ? text : xstrdup(""));
+	}
+	forecast_free(forecasts, count);
+}
+
+static char *describe_note(const struct agent_info *agent, const char *conflict)
+{
+	AUTO_STRLIST struct strlist notes = { 0 };
+
+	if (agent->question)
+		strlist_add_owned(&notes, xasprintf("asks for %s", agent->question));
+	if (agent->reason)
+		strlist_add(&notes, agent->reason);
+	if (agent->warning)
+		strlist_add(&notes, agent->warning);
+	if (*conflict)
+		strlist_add(&notes, conflict);
+	if (agent->open_network)
+		strlist_add(&notes, "open network");
+	return strlist_join(&notes, "; ");
+}
+
+/* Leaves NULL where the agent has nothing for a column. */
+static void fill_row(char *row[COLUMNS], const struct agent_info *agent, const char *conflict,
+                     bool with_rule)
+{
+	const int64_t until_ms = agent->ended_ms ? agent->ended_ms : clock_wall_ms();
+
+	row[NAME] = xstrdup(agent->name);
+	row[STATE] = xstrdup(agent_state_names[agent->state]);
+	if (with_rule)
+		row[RULE] = xstrdup(agent->rule ? agent->rule : "-");
+	row[CHANGES] = agent->files ? xasprintf("+%" PRId64 " -%" PRId64 "%s", agent->added,
+	                                        agent->removed, agent->unapplied ? "" : " applied")
+	                            : xstrdup("-");
+	if (agent->check != CHECK_NONE)
+		row[CHECK] = xstrdup(check_result_names[agent->check]);
+	if (agent->tokens >= 0)
+		row[TOKENS] = xasprintf("%" PRId64, agent->tokens);
+	if (agent->cost_micro_usd >= 0)
+		row[COST] = xasprintf("$%.2f", (double)agent->cost_micro_usd / 1e6);
+	row[TIME] = xstrdup(units_duration(until_ms - agent->started_ms).text);
+	row[WHERE] = xstrdup(path_name(agent->boundary));
+	row[NOTE] = describe_note(agent, conflict);
+}
+
+static void print_total(const struct agent_list *agents)
+{
+	int64_t tokens = 0, cost_micro_usd = -1;
+	size_t reporting = 0;
+
+	for (size_t i = 0; i < agents->count; i++) {
+		const struct agent_info *agent = &agents->items[i];
+
+		reporting += agent->tokens >= 0;
+		tokens += agent->tokens > 0 ? agent->tokens : 0;
+		if (agent->cost_micro_usd >= 0)
+			cost_micro_usd =
+				(cost_micro_usd < 0 ? 0 : cost_micro_usd) + agent->cost_micro_usd;
+	}
+	if (reporting > 1 && cost_micro_usd >= 0)
+		print_line("Reported in all: %" PRId64 " tokens, $%.2f", tokens,
+		           (double)cost_micro_usd / 1e6);
+	else if (reporting > 1)
+		print_line("Reported in all: %" PRId64 " tokens", tokens);
+}
+
+void ls_print_table(const struct client *client, const struct agent_list *agents, bool with_rule)
+{
+	AUTO_FREE char **rows = xcalloc(agents->count * COLUMNS, sizeof(*rows));
+	AUTO_STRLIST struct strlist conflicts = { 0 };
+	AUTO_STRLIST struct strlist cells = { 0 };
+	bool used[COLUMNS] = { false };
+
+	describe_conflicts(&conflicts, client, agents);
+	for (size_t i = 0; i < agents->count; i++)
+		fill_row(&rows[i * COLUMNS], &agents->items[i], conflicts.items[i], with_rule);
+	for (size_t i = 0; i < agents->count * COLUMNS; i++)
+		used[i % COLUMNS] |= rows[i] && *rows[i];
+	for (size_t column = 0; column < COLUMNS; column++) {
+		if (used[column])
+			strlist_add(&cells, headings[column]);
+	}
+
+	const size_t columns = cells.count;
+
+	for (size_t i = 0; i < agents->count * COLUMNS; i++) {
+		if (used[i % COLUMNS])
+			strlist_add(&cells, rows[i] ? rows[i] : "-");
+		free(rows[i]);
+	}
+	if (columns > 0)
+		print_table(&cells, columns);
+	print_total(agents);
+}
+
+static json_t *number_unless(int64_t value, int64_t none)
+{
+	return value == none ? json_null() : json_integer(value);
+}
+
+static json_t *describe_json(const struct client *client, const struct agent_info *agent,
+                             const char *conflict)
+{
+	const struct {
+		const char *key;
+		json_t *value;
+	} pairs[] = {
+		{ "name", print_json_text(agent->name) },
+		{ "state", print_json_text(agent_state_names[agent->state]) },
+		{ "reason", print_json_text(agent->reason) },
+		{ "rule", print_json_text(agent->rule) },
+		{ "exit_code", number_unless(agent->exit_code, -1) },
+		{ "signal", number_unless(agent->signal, 0) },
+		{ "pid", number_unless(agent->pid, 0) },
+		{ "worker_pid", number_unless(agent->worker_pid, 0) },
+		{ "supervisor_pid", json_integer(client_supervisor_pid(client)) },
+		{ "id", json_integer(agent->id) },
+		{ "plan", json_integer(agent->plan_id) },
+		{ "session", json_integer(agent->session_id) },
+		{ "profile", print_json_text(agent->profile) },
+		{ "command", print_json_text(agent->command) },
+		{ "boundary", print_json_text(agent->boundary) },
+		{ "started", print_json_time(agent->started_ms) },
+		{ "ended", print_json_time(agent->ended_ms) },
+		{ "files", json_integer(agent->files) },
+		{ "added", json_integer(agent->added) },
+		{ "removed", json_integer(agent->removed) },
+		{ "unapplied", json_boolean(agent->unapplied) },
+		{ "conflict", print_json_text(*conflict ? conflict : NULL) },
+		{ "check",
+		  print_json_text(agent->check ? check_result_names[agent->check] : NULL) },
+		{ "tokens", number_unless(agent->tokens, -1) },
+		{ "cost_usd", agent->cost_micro_usd < 0
+		                      ? json_null()
+		                      : json_real((double)agent->cost_micro_usd / 1e6) },
+		{ "open_network", json_boolean(agent->open_network) },
+		{ "question", print_json_text(agent->question) },
+		{ "warning", print_json_text(agent->warning) },
+		{ "unseen", json_boolean(agent->unseen) },
+	};
+	json_t *object = xcheck(json_object());
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		json_object_set_new(object, pairs[i].key, pairs[i].value);
+	return object;
+}
+
+void ls_print_json(const struct client *client, const struct agent_list *agents)
+{
+	AUTO_STRLIST struct strlist conflicts = { 0 };
+	json_t *array = xcheck(json_array());
+
+	describe_conflicts(&conflicts, client, agents);
+	for (size_t i = 0; i < agents->count; i++)
+		json_array_append_new(array,
+		                      describe_json(client, &agents->items[i], conflicts.items[i]));
+	print_json(array, false);
+}
+
+static int ls(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+
+	if (client_open(&client, &print_progress, err) < 0)
+		return -1;
+	control_settle(client, &print_progress);
+	if (client_list(client, CLIENT_ONCE, err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		ls_print_json(client, client_agents(client));
+	else if (client_agents(client)->count > 0)
+		ls_print_table(client, client_agents(client), args_has(args, "why"));
+	else
+		print_line("No agents. Start one with: paddock run -- COMMAND");
+	return 0;
+}
+
+const struct command ls_command = {
+	.name = "ls",
+	.summary = "list every agent not yet discarded",
+	.options =
+		(const struct option_spec[]){
+			{ "json", NULL, "as an array of objects" },
+			{ "why", NULL, "say which rule decided each state" },
+			{ 0 },
+		},
+	.run = ls,
+};

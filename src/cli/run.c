@@ -1,0 +1,208 @@
+/* paddock run and paddock resume. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cli/attend.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/client/draft.h"
+#include "core/client/launch.h"
+#include "core/term/term.h"
+
+enum {
+	MEMORY_BYTES_MIN = 4 << 20
+};
+
+static int read_size(struct agent_spec *spec, const char *text, struct error *err)
+{
+	AUTO_FREE char *cols = text ? xstrndup(text, strcspn(text, "xX")) : NULL;
+
+	if (!text)
+		return 0;
+	const char *rows = text + strlen(cols);
+
+	if (!*rows || !units_parse_int(&spec->cols, cols) ||
+	    !units_parse_int(&spec->rows, rows + 1) || spec->cols < 2 ||
+	    spec->cols > TERM_COLS_MAX || spec->rows < 1 || spec->rows > TERM_ROWS_MAX)
+		return command_misuse(err, "--size takes COLSxROWS from 2x1 to %dx%d, not '%s'",
+		                      TERM_COLS_MAX, TERM_ROWS_MAX, text);
+	return 0;
+}
+
+static int read_limits(struct agent_spec *spec, const struct args *args, struct error *err)
+{
+	if (args_get_duration(&spec->timeout_ms, args, "timeout", err) < 0 ||
+	    args_get_size(&spec->memory_bytes, args, "memory", err) < 0)
+		return -EXIT_USAGE;
+	if (args_has(args, "timeout") && spec->timeout_ms == 0)
+		return command_misuse(err,
+		                      "--timeout must be longer than 0; leave it out for no limit");
+	if (args_has(args, "memory") && spec->memory_bytes < MEMORY_BYTES_MIN)
+		return command_misuse(err,
+		                      "--memory %s is too little to start anything; give a size "
+		                      "such as 512M or 4G",
+		                      args_get(args, "memory"));
+	return 0;
+}
+
+static int read_operands(struct agent_spec *spec, const struct args *args, struct error *err)
+{
+	const struct strlist *words = &args->operands;
+
+	if (words->count == 0 || !*words->items[0])
+		return command_misuse(
+			err, "run needs a profile, or -- and a command; see: paddock run --help");
+	if (args->dashes_at == 0) {
+		strlist_add_all(&spec->argv, strlist_items(words));
+		return 0;
+	}
+	if (words->count > 2)
+		return command_misuse(err,
+		                      "a profile takes one prompt, so quote it; to run %s as a "
+		                      "command, put -- before it",
+		                      words->items[0]);
+	spec->profile = xstrdup(words->items[0]);
+	spec->prompt = xstrdup(words->items[1]);
+	return 0;
+}
+
+static int read_options(struct draft *draft, const struct args *args, struct error *err)
+{
+	static const char *const strategies[] = { "auto", "copy", "overlay", NULL };
+	struct agent_spec *spec = &draft->spec;
+	int choice;
+
+	draft->name = xstrdup(args_get(args, "name"));
+	draft->ref = xstrdup(args_get(args, "ref"));
+	draft->subpath = xstrdup(args_get(args, "subpath"));
+	fields_get_list(&draft->with, &args->options, "with");
+	fields_get_list(&draft->env, &args->options, "env");
+	fields_get_list(&spec->read_only, &args->options, "ro");
+	spec->check = xstrdup(args_get(args, "check"));
+	spec->strategy = xstrdup(args_get(args, "strategy"));
+
+	if (read_operands(spec, args, err) < 0 ||
+	    (draft->name && agent_name_check(draft->name, err) < 0) ||
+	    args_get_int(&draft->copies, args, "count", 1, AGENTS_MAX, err) < 0 ||
+	    args_get_choice(&choice, args, "strategy", strategies, err) < 0 ||
+	    read_size(spec, args_get(args, "size"), err) < 0 || read_limits(spec, args, err) < 0)
+		return -EXIT_USAGE;
+	return 0;
+}
+
+static int run(const struct args *args, struct error *err)
+{
+	AUTO_DRAFT struct draft draft = { 0 };
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_ID_LIST struct id_list agents = { 0 };
+	enum attendance how;
+	int status = read_options(&draft, args, err);
+
+	if (status < 0 || (status = attend_choose(&how, args, err)) < 0)
+		return status;
+
+	AUTO_FREE char *dir = getcwd(NULL, 0);
+	const struct launch_options options = { .owned = how == ATTEND_HEADLESS };
+
+	if (!dir)
+		(void)error_sys(err, "cannot find the current directory");
+	if (!dir || client_open(&client, &print_progress, err) < 0 ||
+	    draft_complete(&draft, client, dir, &print_progress, err) < 0 ||
+	    launch_plan(&agents, client, &draft, 1, &options, err) < 0)
+		return attend_failure(how);
+	return attend(&client, &agents, how, err);
+}
+
+const struct command run_command = {
+	.name = "run",
+	.operands = "PROFILE [PROMPT] | -- COMMAND...",
+	.summary = "start an agent, in a sandbox, on its own copy of the code",
+	.details = "An option marked ... may be repeated, one value each time.",
+	.options =
+		(const struct option_spec[]){
+			{ "name", "NAME", "what to call it" },
+			{ "count", "N", "start N of them, as NAME-1, NAME-2 and so on" },
+			{ "check", "COMMAND",
+	                  "judge its work with this, after each turn and at the end" },
+			{ "with", "RESOURCE...",
+	                  "a path, git URL or registered name to work on; by default, the current "
+	                  "directory's boundary" },
+			{ "ref", "REF", "the branch, tag or commit of that URL" },
+			{ "subpath", "DIR", "take only this directory of that URL" },
+			{ "ro", "PATH...", "make this visible, read-only" },
+			{ "env", "NAME[=VALUE]...", "pass this variable in" },
+			{ "timeout", "DURATION", "stop it after this long" },
+			{ "memory", "SIZE", "stop it if it uses more" },
+			{ "strategy", "HOW", "auto, copy or overlay: how its workspace is made" },
+			{ "size", "COLSxROWS", "its terminal while no console shows it (120x40)" },
+			ATTEND_OPTIONS,
+			{ 0 },
+		},
+	.max_operands = OPERANDS_ANY,
+	.run = run,
+};
+
+static int find_resumable(struct agent_list *out, struct client *client, const struct args *args,
+                          struct error *err)
+{
+	const struct agent_list *agents = client_agents(client);
+
+	if (args->operands.count > 0)
+		return control_find(agent_list_add(out), client, args->operands.items[0], err);
+	if (client_list(client, CLIENT_ONCE, err) < 0)
+		return -1;
+	for (size_t i = 0; i < agents->count; i++) {
+		if (agents->items[i].state == AGENT_INTERRUPTED)
+			agent_info_copy(agent_list_add(out), &agents->items[i]);
+	}
+	return 0;
+}
+
+static int resume(const struct args *args, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_LIST struct agent_list chosen = { 0 };
+	AUTO_ID_LIST struct id_list resumed = { 0 };
+	enum attendance how;
+	int status = attend_choose(&how, args, err);
+
+	if (args_has(args, "all") == (args->operands.count > 0))
+		return command_misuse(err, "resume takes either a name or --all");
+	if (status < 0)
+		return status;
+	if (client_open(&client, &print_progress, err) < 0 ||
+	    find_resumable(&chosen, client, args, err) < 0)
+		return attend_failure(how);
+	if (chosen.count == 0) {
+		print_note("no agent was interrupted by a quit; resume others by name");
+		return 0;
+	}
+	for (size_t i = 0; i < chosen.count; i++) {
+		if ((how == ATTEND_HEADLESS ? launch_resume_owned
+		                            : launch_resume)(client, &chosen.items[i], err) == 0)
+			id_list_add(&resumed, chosen.items[i].id);
+		else
+			print_note("%s", err->message);
+	}
+	status = resumed.count ? attend(&client, &resumed, how, err) : 0;
+	return status == 0 && resumed.count < chosen.count ? -attend_failure(how) : status;
+}
+
+const struct command resume_command = {
+	.name = "resume",
+	.operands = "[NAME]",
+	.summary = "start an ended agent again, in its kept workspace",
+	.details = "Secrets are not stored: they are taken afresh from this command's environment.",
+	.options =
+		(const struct option_spec[]){
+			{ "all", NULL, "every agent that a quit interrupted" },
+			ATTEND_OPTIONS,
+			{ 0 },
+		},
+	.max_operands = 1,
+	.run = resume,
+};

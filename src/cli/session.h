@@ -1,0 +1,11 @@
+/* Ending a session, and saying what that did. */
+#pragma once
+
+struct error;
+struct fields;
+
+/* Quits, and prints the report. Gives what a command's run() would. */
+int session_quit(struct error *err);
+
+/* Prints what MSG_BYE had, and gives the exit status. */
+int session_report(const struct fields *bye);

@@ -1,0 +1,16 @@
+/* The agent that a command's first operand names, and the connection through which it was found. */
+#pragma once
+
+#include "cli/command.h"
+#include "store/agent_info.h"
+
+struct subject {
+	struct client *client;
+	struct agent_info agent;
+};
+
+#define AUTO_SUBJECT CLEANUP(subject_close)
+
+/* Release *OUT, zeroed at first, either way. */
+int subject_open(struct subject *out, const struct args *args, struct error *err);
+void subject_close(struct subject *subject);

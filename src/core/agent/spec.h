@@ -1,0 +1,81 @@
+/* How to run one agent. It is stored with the agent, so it holds no secret and no value of --env.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/strlist.h"
+
+struct error;
+struct fields;
+struct workspace_source;
+
+enum {
+	AGENT_NAME_MAX = 48,
+	AGENTS_MAX = 1000,
+	AGENT_DEFAULT_COLS = 120,
+	AGENT_DEFAULT_ROWS = 40
+};
+
+/* What the supervisor does with a new agent's name. */
+enum naming {
+	NAMING_EXACT,    /* refuses it if it is in use */
+	NAMING_FLEXIBLE, /* NAME, or else NAME-2, NAME-3 ... */
+	NAMING_NUMBERED, /* NAME-1, NAME-2 ... */
+};
+
+/* The members' names are their stored keys. Zero and NULL mean none. */
+struct agent_spec {
+	struct strlist argv;
+	char *profile;
+	char *prompt;
+	char *dir; /* where it starts, in the sandbox */
+	int64_t cols, rows;
+
+	struct workspace_source *sources;
+	size_t source_count;
+	struct strlist resource; /* the registered names among them */
+	char *strategy;
+	struct strlist carry;
+	struct strlist read_only;
+	struct strlist env; /* names */
+	char *net;
+	struct strlist allow;
+
+	char *setup;
+	char *check;
+	char *notify;
+
+	int64_t timeout_ms;
+	int64_t memory_bytes;
+	int64_t processes;
+	int64_t stop_grace_ms;
+	int64_t checkpoints_max;
+	int64_t recording_max_bytes;
+
+	/* A fork starts from a checkpoint of another agent. */
+	int64_t parent_id;
+	char *parent_name;
+	int64_t parent_checkpoint;
+
+	/* A task of a plan. */
+	struct strlist needs;
+	int64_t retries;
+	bool check_decides; /* a failed check fails the agent */
+};
+
+#define AUTO_AGENT_SPEC CLEANUP(agent_spec_free)
+
+void agent_spec_encode(struct fields *out, const struct agent_spec *spec);
+/* Release *OUT, zeroed at first, either way. */
+int agent_spec_decode(struct agent_spec *out, const struct fields *fields, struct error *err);
+void agent_spec_free(struct agent_spec *spec);
+
+/* The prompt, or else the command line as a shell would take it. */
+char *agent_spec_describe(const struct agent_spec *spec);
+
+int agent_name_check(const char *name, struct error *err);
+/* A valid name that suits SPEC, short enough to take a number. */
+char *agent_name_suggest(const struct agent_spec *spec);

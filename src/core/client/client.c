@@ -1,0 +1,342 @@
+#include "core/client/client.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/process.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "core/home.h"
+#include "core/protocol/channel.h"
+#include "core/protocol/endpoint.h"
+#include "core/protocol/loop.h"
+#include "core/review/apply.h"
+#include "core/workspace/workspace.h"
+#include "store/db.h"
+
+enum {
+	CONNECT_MS = 60000,
+	RETRY_US = 2000,
+	STARTS_MAX = 3,
+	FLUSH_MS = 1000,
+	EXIT_WAIT_MS = 5000,
+};
+
+struct client {
+	struct home home;
+	struct event_base *base;
+	struct channel *channel; /* NULL once the supervisor is gone */
+	struct db *db;
+	const struct progress *progress;
+	struct client_handlers handlers;
+	struct agent_list agents;
+
+	int64_t supervisor_pid;
+	int supervisor_fd; /* a pidfd, or -1 */
+	struct fields bye;
+	struct error gone;
+
+	bool calling;
+	enum message_type answer_type;
+	struct fields answer;
+};
+
+static void track_agent(struct client *client, const struct message *message)
+{
+	struct agent_info *info = agent_list_find(&client->agents, message->agent);
+
+	agent_info_decode(info ? info : agent_list_add(&client->agents), &message->body);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+	struct client *client = context;
+	const struct buffer *bytes = &message->body.bytes;
+
+	if (client->calling && (message->type == MSG_REPLY || message->type == MSG_ERROR)) {
+		client->calling = false;
+		client->answer_type = message->type;
+		buffer_add(&client->answer.bytes, bytes->data, bytes->len);
+		return;
+	}
+	if (message->type == MSG_BYE)
+		buffer_add(&client->bye.bytes, bytes->data, bytes->len);
+	else if (message->type == MSG_AGENT)
+		track_agent(client, message);
+	else if (message->type == MSG_GONE)
+		agent_list_remove(&client->agents, message->agent);
+
+	if (client->handlers.on_message)
+		client->handlers.on_message(client->handlers.context, message);
+	else if (message->type == MSG_NOTICE && !message->agent)
+		progress_notice(client->progress, "%s", fields_get(&message->body, "message", ""));
+}
+
+static void on_close(void *context, UNUSED const struct error *cause)
+{
+	struct client *client = context;
+	const bool quit = client->bye.bytes.len > 0;
+
+	channel_free(take_ptr(&client->channel));
+	if (quit && client->supervisor_fd >= 0)
+		process_await_pidfd(client->supervisor_fd, EXIT_WAIT_MS);
+	(void)error_set(&client->gone, "%s",
+	                quit ? "the session was quit"
+	                     : "the supervisor died, and its agents with it; their work is kept: "
+	                       "see paddock ls");
+	client->gone.code = quit ? ESHUTDOWN : ECONNRESET;
+	if (client->handlers.on_close)
+		client->handlers.on_close(client->handlers.context, quit ? &client->bye : NULL,
+		                          quit ? NULL : &client->gone);
+}
+
+int client_step(struct client *client, struct error *err)
+{
+	if (client->channel) {
+		event_base_loop(client->base, EVLOOP_ONCE);
+		return 0;
+	}
+	*err = client->gone;
+	return -1;
+}
+
+void client_send(struct client *client, enum message_type type, int64_t agent,
+                 const struct fields *body)
+{
+	if (client->channel)
+		channel_send(client->channel, type, agent, 0, body);
+}
+
+void client_send_bytes(struct client *client, enum message_type type, int64_t agent,
+                       const void *bytes, size_t len)
+{
+	AUTO_FIELDS struct fields body = { 0 };
+
+	buffer_add(&body.bytes, bytes, len);
+	client_send(client, type, agent, &body);
+}
+
+int client_call(struct fields *reply, struct client *client, enum message_type type, int64_t agent,
+                const struct fields *body, struct error *err)
+{
+	if (body && body->bytes.len > MESSAGE_PAYLOAD_MAX)
+		return error_set(err, "cannot send a request of %zu bytes: the limit is %d",
+		                 body->bytes.len, MESSAGE_PAYLOAD_MAX);
+	fields_free(&client->answer);
+	client->calling = true;
+	client_send(client, type, agent, body);
+	while (client->calling) {
+		if (client_step(client, err) < 0) {
+			client->calling = false;
+			return -1;
+		}
+	}
+	if (client->answer_type == MSG_ERROR) {
+		message_get_error(err, &client->answer);
+		err->file = __FILE__;
+		return -1;
+	}
+	if (reply)
+		buffer_add(&reply->bytes, client->answer.bytes.data, client->answer.bytes.len);
+	return 0;
+}
+
+void client_log(struct client *client, enum log_level level, const char *event, int64_t agent,
+                const char *text)
+{
+	AUTO_FIELDS struct fields body = { 0 };
+
+	fields_add(&body, "level", log_level_names[level]);
+	fields_add(&body, "event", event);
+	fields_add(&body, "message", text);
+	client_send(client, MSG_LOG, agent, &body);
+}
+
+/* Lets a test play a client of another release. */
+static int64_t our_version(void)
+{
+	return PROTOCOL_VERSION + (fault_point("client.version") != 0);
+}
+
+static int greet(struct fields *welcome, struct client *client, int fd, struct error *err)
+{
+	static const struct channel_handlers handlers = { on_message, on_close, NULL };
+	AUTO_FIELDS struct fields hello = { 0 };
+
+	fields_free(&client->bye);
+	fd_close(&client->supervisor_fd);
+	client->channel = channel_new(client->base, fd, &handlers, client);
+	fields_add_int(&hello, "version", our_version());
+	if (client_call(welcome, client, MSG_HELLO, 0, &hello, err) < 0)
+		return -1;
+	client->supervisor_pid = fields_get_int(welcome, "pid", 0);
+	client->supervisor_fd = process_open_pidfd((pid_t)client->supervisor_pid);
+	return 0;
+}
+
+/* Leaves WELCOME empty if no supervisor runs and START is false. */
+static int reach(struct fields *welcome, struct client *client, bool start, struct error *err)
+{
+	const int64_t deadline_ms = clock_now_ms() + CONNECT_MS;
+
+	for (int starts = 0; starts < STARTS_MAX && clock_now_ms() < deadline_ms;
+	     usleep(RETRY_US)) {
+		int fd;
+		const int result = endpoint_connect(&fd, &client->home, start, err);
+
+		if (result < 0 || result == ENDPOINT_NONE)
+			return result < 0 ? -1 : 0;
+		if (result == ENDPOINT_BUSY)
+			continue;
+		if (greet(welcome, client, fd, err) == 0)
+			return 0;
+		/* It refused us. Otherwise it was on its way out, and the next may be ours. */
+		if (client->channel)
+			return -1;
+		starts += result == ENDPOINT_STARTED && client->gone.code != ESHUTDOWN;
+	}
+	return error_set(err, "cannot start the supervisor; see %s/stderr.log", client->home.state);
+}
+
+static int join(struct client *client, struct error *err)
+{
+	AUTO_FIELDS struct fields welcome = { 0 };
+
+	if (reach(&welcome, client, true, err) < 0)
+		return -1;
+	if (fields_get_int(&welcome, "version", 0) == our_version())
+		return 0;
+	return error_set(err,
+	                 "the running supervisor is paddock %s with protocol version %" PRId64
+	                 ", and this is %s with %" PRId64
+	                 "; use that paddock, or end its session with: paddock quit",
+	                 fields_get(&welcome, "release", "?"),
+	                 fields_get_int(&welcome, "version", 0), PACKAGE_VERSION, our_version());
+}
+
+static int create(struct client **out, struct error *err)
+{
+	*out = xcalloc(1, sizeof(**out));
+	(*out)->supervisor_fd = -1;
+	return home_open(&(*out)->home, err) < 0 ? -1 : loop_new(&(*out)->base, err);
+}
+
+static void clear_up(const struct client *client)
+{
+	struct error err;
+
+	if (apply_recover(&client->home, client->progress, &err) < 0)
+		progress_notice(client->progress, "%s", err.message);
+	workspace_sweep(&client->home);
+	if (scratch_sweep(client->home.scratch, &err) < 0)
+		progress_notice(client->progress, "%s", err.message);
+}
+
+int client_open(struct client **out, const struct progress *progress, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+
+	if (create(&client, err) < 0)
+		return -1;
+	client->progress = progress;
+	if (join(client, err) < 0)
+		return -1;
+	clear_up(client);
+	*out = take_ptr(&client);
+	return 0;
+}
+
+void client_close(struct client **address)
+{
+	struct client *client = take_ptr(address);
+
+	if (!client)
+		return;
+	db_close(client->db);
+	if (client->channel)
+		channel_flush(client->channel, FLUSH_MS);
+	channel_free(client->channel);
+	fd_close(&client->supervisor_fd);
+	agent_list_free(&client->agents);
+	fields_free(&client->bye);
+	fields_free(&client->answer);
+	if (client->base)
+		event_base_free(client->base);
+	home_free(&client->home);
+	free(client);
+}
+
+int client_list(struct client *client, enum client_interest interest, struct error *err)
+{
+	AUTO_FIELDS struct fields body = { 0 };
+
+	fields_add_int(&body, "follow", interest != CLIENT_ONCE);
+	fields_add_int(&body, "console", interest == CLIENT_CONSOLE);
+	if (client_call(NULL, client, MSG_LIST, 0, &body, err) == 0)
+		return 0;
+	/* Looking is not spoilt by a quit that ends just then: the next supervisor knows as much.
+	 */
+	if (err->code != ESHUTDOWN || join(client, err) < 0)
+		return -1;
+	agent_list_free(&client->agents);
+	return client_call(NULL, client, MSG_LIST, 0, &body, err);
+}
+
+int client_quit(struct fields *bye, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_FIELDS struct fields welcome = { 0 };
+
+	if (create(&client, err) < 0 || reach(&welcome, client, false, err) < 0)
+		return -1;
+	if (welcome.bytes.len == 0) {
+		clear_up(client);
+		return 0;
+	}
+	client_send(client, MSG_QUIT, 0, NULL);
+	while (client_step(client, err) == 0)
+		continue;
+	if (err->code != ESHUTDOWN)
+		return -1;
+	buffer_add(&bye->bytes, client->bye.bytes.data, client->bye.bytes.len);
+	return 0;
+}
+
+int client_db(struct db **out, struct client *client, struct error *err)
+{
+	if (!client->db && db_open(&client->db, client->home.database, DB_READ, err) < 0)
+		return -1;
+	*out = client->db;
+	return 0;
+}
+
+void client_listen(struct client *client, const struct client_handlers *handlers)
+{
+	client->handlers = handlers ? *handlers : (struct client_handlers){ 0 };
+}
+
+const struct home *client_home(const struct client *client)
+{
+	return &client->home;
+}
+
+struct event_base *client_loop(const struct client *client)
+{
+	return client->base;
+}
+
+int64_t client_supervisor_pid(const struct client *client)
+{
+	return client->supervisor_pid;
+}
+
+const struct agent_list *client_agents(const struct client *client)
+{
+	return &client->agents;
+}

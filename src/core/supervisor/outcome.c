@@ -1,0 +1,169 @@
+#include "core/supervisor/outcome.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/process.h"
+#include "core/replay/recorder.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/roster.h"
+
+static struct gate gate_of(const struct agent *agent)
+{
+	return (struct gate){ agent->supervisor->shutdown_ns, agent->runner->stop_ns };
+}
+
+/* The first word stands, but that nothing counts as done if something went wrong after it. */
+static void decide(struct runner *runner, enum agent_state state, const char *reason)
+{
+	if (runner->outcome.known && runner->outcome.state != AGENT_DONE)
+		return;
+	runner->outcome.known = true;
+	runner->outcome.state = state;
+	xstrset(&runner->outcome.reason, reason);
+}
+
+static void crash(struct agent *agent, const char *operation, const struct error *err)
+{
+	logbook_add_error(agent->supervisor, LOG_ERROR, "crash", agent, operation, err);
+	decide(agent->runner, AGENT_CRASHED, err->message);
+}
+
+static void report(struct agent *agent, const char *operation, enum fault_kind kind,
+                   const struct error *err)
+{
+	struct supervisor *supervisor = agent->supervisor;
+
+	logbook_add_error(supervisor, LOG_ERROR, "error", agent, operation, err);
+	/* A fatal one becomes the reason, which everyone sees anyway. */
+	if (kind == FAULT_TROUBLE || supervisor->shutdown_ns || agent->runner->visit)
+		logbook_tell(supervisor, LOG_ERROR, agent, err->message);
+	if (kind != FAULT_TROUBLE) {
+		decide(agent->runner, AGENT_FAILED, err->message);
+	} else if (!agent->runner->visit) {
+		xstrset(&agent->runner->trouble, err->message);
+		xstrset(&agent->info.warning, err->message);
+		roster_publish(agent);
+	}
+}
+
+void outcome_judge(struct agent *agent, const char *operation, enum fault_kind kind,
+                   const struct error *err)
+{
+	const int64_t found_dying_ns = agent->runner->found_dying_ns;
+	const struct gate gate = gate_of(agent);
+	struct error dated = *err;
+
+	if (found_dying_ns && found_dying_ns < dated.time_ns && !agent->runner->outcome.known)
+		dated.time_ns = found_dying_ns;
+	switch (gate_judge(&gate, kind, &dated)) {
+	case GATE_RACE:
+		logbook_add_error(agent->supervisor, LOG_DEBUG, "race", agent, operation, err);
+		break;
+	case GATE_CRASH:
+		crash(agent, operation, err);
+		break;
+	case GATE_ERROR:
+		report(agent, operation, kind, err);
+		break;
+	}
+}
+
+void outcome_judge_late(struct agent *agent, const char *operation, const struct error *err)
+{
+	const struct gate gate = gate_of(agent);
+
+	if (gate_judge(&gate, FAULT_STREAM, err) == GATE_ERROR)
+		logbook_report(agent->supervisor, agent, operation, err);
+	else
+		logbook_add_error(agent->supervisor, LOG_DEBUG, "race", agent, operation, err);
+}
+
+static char *describe_status(int status)
+{
+	if (!WIFSIGNALED(status))
+		return xasprintf("exit status %d", WEXITSTATUS(status));
+
+	const char *name = sigabbrev_np(WTERMSIG(status));
+
+	return name ? xasprintf("SIG%s", name) : xasprintf("signal %d", WTERMSIG(status));
+}
+
+void outcome_exited(struct agent *agent, int status, int64_t time_ns, const char *failure)
+{
+	const struct gate gate = gate_of(agent);
+	AUTO_FREE char *how = describe_status(status);
+	AUTO_FREE char *reason = xasprintf("%s%s", WIFSIGNALED(status) ? "ended by " : "", how);
+	struct error err;
+
+	agent->info.exit_code = process_exit_code(status);
+	agent->info.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	if (agent->info.signal == SIGKILL) {
+		(void)error_set(&err, "killed by a SIGKILL that paddock did not send (out of "
+		                      "memory, or kill -9)");
+		if (gate_expects(&gate, time_ns))
+			(void)error_set(&err, "the command was killed");
+		err.code = ESRCH;
+		err.time_ns = time_ns;
+		outcome_judge(agent, "wait", FAULT_STREAM, &err);
+	} else if (!gate_expects(&gate, time_ns)) {
+		decide(agent->runner, status || failure ? AGENT_FAILED : AGENT_DONE,
+		       failure  ? failure
+		       : status ? reason
+		                : NULL);
+	}
+}
+
+void outcome_worker_died(struct agent *agent, int status)
+{
+	struct runner *runner = agent->runner;
+	AUTO_FREE char *how = describe_status(status);
+	AUTO_FREE char *recording = home_recording(&agent->supervisor->home, agent->info.run_id);
+	struct error err;
+
+	/* A fault of the worker's own is no race, whatever the flags. */
+	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL) {
+		(void)error_set(&err, "its worker died (%s)", how);
+		crash(agent, "worker", &err);
+	} else {
+		(void)error_set(&err, "its worker was killed");
+		err.code = runner->broken ? runner->break_error.code : ECONNRESET;
+		if (runner->broken)
+			err.time_ns = runner->break_error.time_ns;
+		outcome_judge(agent, "receive", FAULT_STREAM, &err);
+	}
+	if (!runner->visit && runner->sandbox_fd >= 0 &&
+	    recorder_mark_cut_short(recording, "its worker died", &err) < 0)
+		logbook_report(agent->supervisor, agent, "record", &err);
+}
+
+struct outcome outcome_conclude(struct agent *agent)
+{
+	const struct runner *runner = agent->runner;
+	const bool cut_short = !runner->sealed && runner->sandbox_fd >= 0;
+	struct outcome outcome = runner->outcome;
+	struct buffer reason = { 0 };
+
+	if (!outcome.known || (outcome.state == AGENT_DONE && cut_short)) {
+		if (runner->stop_ns)
+			outcome = (struct outcome){ true, AGENT_STOPPED, runner->stop_reason };
+		else
+			outcome = (struct outcome){ true, agent->supervisor->shutdown_ns
+				                                  ? AGENT_INTERRUPTED
+				                                  : AGENT_CRASHED };
+		if (!outcome.reason)
+			buffer_add_text(&reason, outcome.state == AGENT_CRASHED
+			                                 ? "its worker ended without a word"
+			                                 : "by quit");
+	}
+	if (outcome.reason)
+		buffer_add_text(&reason, outcome.reason);
+	if (cut_short)
+		buffer_add_text(&reason, "; its recording is cut short");
+	if (runner->trouble)
+		buffer_printf(&reason, "%s%s", reason.len ? "; " : "", runner->trouble);
+	outcome.reason = reason.data;
+	return outcome;
+}

@@ -1,0 +1,212 @@
+#include "core/supervisor/plan.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "core/resource/keeper.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/notify.h"
+#include "core/supervisor/peer.h"
+#include "core/supervisor/roster.h"
+#include "core/supervisor/runner.h"
+#include "core/workspace/source.h"
+#include "store/catalog.h"
+
+struct plan *plan_new(int64_t id, const struct peer *peer, const struct fields *request)
+{
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+
+	plan->id = id;
+	plan->parallel = fields_get_int(request, "parallel", 0);
+	plan->owner = fields_get_int(request, "owned", 0) ? peer->id : 0;
+	plan->umask = (mode_t)fields_get_int(request, "umask", 022);
+	fields_get_list(&plan->env, request, "environ");
+	return plan;
+}
+
+void plan_add_boundaries(struct strlist *boundaries, const struct agent_spec *spec)
+{
+	for (size_t i = 0; i < spec->source_count; i++) {
+		const char *path = spec->sources[i].path;
+
+		if (path && !strlist_has(boundaries, path))
+			strlist_add(boundaries, path);
+	}
+}
+
+void plan_join(struct plan *plan, struct agent *agent)
+{
+	const struct agent_spec *spec = &agent->spec;
+
+	plan->members++;
+	plan_add_boundaries(&plan->boundaries, spec);
+	agent->plan = plan;
+	agent->info.open_network = spec->net && strcmp(spec->net, "open") == 0;
+	free(agent->info.needs);
+	agent->info.needs = spec->needs.count ? strlist_join(&spec->needs, " ") : NULL;
+}
+
+void plan_begin(struct supervisor *supervisor, struct plan *plan)
+{
+	keeper_clear_plan(supervisor->keeper, &plan->boundaries);
+	loop_arm(supervisor->review, 0);
+}
+
+void plan_leave(struct agent *agent)
+{
+	struct supervisor *supervisor = agent->supervisor;
+	struct plan *plan = take_ptr(&agent->plan);
+	struct error err;
+
+	agent_spec_free(&agent->spec);
+	strlist_free(&agent->grants);
+	loop_arm(supervisor->review, 0);
+	if (--plan->members > 0)
+		return;
+	if (plan->id) {
+		keeper_clear_plan(supervisor->keeper, &plan->boundaries);
+		if (catalog_complete_plan(supervisor->db, plan->id, clock_wall_ms(), &err) < 0)
+			logbook_report(supervisor, NULL, "save", &err);
+	}
+	strlist_free(&plan->boundaries);
+	strlist_free(&plan->env);
+	free(plan);
+}
+
+int plan_requeue(struct agent *agent, struct error *err)
+{
+	struct agent_info next = agent->info;
+
+	next.session_id = agent->supervisor->session_id;
+	next.started_ms = clock_wall_ms();
+	next.state = AGENT_QUEUED;
+	next.ended_ms = next.signal = 0;
+	next.exit_code = -1;
+	next.unseen = false;
+	next.check = CHECK_NONE;
+	if (catalog_add_run(agent->supervisor->db, &next, err) < 0)
+		return -1;
+	agent->info = next;
+	agent->resumed = true;
+	xstrset(&agent->info.reason, NULL);
+	return 0;
+}
+
+static bool retry(struct agent *agent)
+{
+	struct supervisor *supervisor = agent->supervisor;
+	struct error err;
+
+	if (agent->info.state != AGENT_FAILED || agent->spec.retries == 0 ||
+	    supervisor->shutdown_ns)
+		return false;
+	if (catalog_save_agent(supervisor->db, &agent->info, &err) < 0 ||
+	    plan_requeue(agent, &err) < 0) {
+		logbook_report(supervisor, agent, "retry", &err);
+		return false;
+	}
+	agent->spec.retries--;
+	logbook_add(supervisor, LOG_INFO, "retry", agent, "trying again");
+	loop_arm(supervisor->review, 0);
+	return true;
+}
+
+void plan_end_agent(struct agent *agent, enum agent_state state, const char *reason)
+{
+	roster_set_state(agent, state, reason);
+	agent->info.ended_ms = clock_wall_ms();
+	agent->info.unseen = state != AGENT_STOPPED && state != AGENT_INTERRUPTED;
+	logbook_add(agent->supervisor, state == AGENT_CRASHED ? LOG_ERROR : LOG_INFO, "end", agent,
+	            "%s%s%s", agent_state_names[state], reason ? ": " : "", reason ? reason : "");
+	if (!retry(agent)) {
+		if (agent->info.unseen)
+			notify_operator(agent);
+		plan_leave(agent);
+	}
+	roster_save(agent);
+	peers_worker_gone(agent);
+}
+
+/* The first task that AGENT needs and that is not done, or NULL. One that has ended goes first. */
+static const char *find_obstacle(const struct agent **holder, const struct agent *agent)
+{
+	const char *obstacle = NULL;
+
+	for (size_t i = 0; i < agent->spec.needs.count; i++) {
+		const char *name = agent->spec.needs.items[i];
+		const struct agent *need = roster_find_name(agent->supervisor, name);
+
+		if (need && need->info.plan_id != agent->info.plan_id)
+			need = NULL;
+		if (need && need->info.state == AGENT_DONE)
+			continue;
+		*holder = need;
+		obstacle = name;
+		if (!need || agent_state_is_end(need->info.state))
+			break;
+	}
+	return obstacle;
+}
+
+static bool has_free_place(const struct agent *agent)
+{
+	const struct agent *other;
+	int64_t running = 0;
+
+	if (agent->plan->parallel == 0)
+		return true;
+	TAILQ_FOREACH (other, &agent->supervisor->agents, link)
+		running += other->plan == agent->plan && other->runner;
+	return running < agent->plan->parallel;
+}
+
+static void keep_waiting(struct agent *agent, const char *obstacle)
+{
+	AUTO_FREE char *reason = xasprintf("waits for %s", obstacle);
+
+	if (agent->info.reason && strcmp(agent->info.reason, reason) == 0)
+		return;
+	roster_set_state(agent, AGENT_QUEUED, reason);
+	roster_publish(agent);
+}
+
+/* Whether it started a worker. */
+static bool advance(struct agent *agent)
+{
+	const struct agent *need = NULL;
+	const bool has_workspace = runner_has_workspace(agent);
+	const char *obstacle = has_workspace ? NULL : find_obstacle(&need, agent);
+	struct error err;
+
+	if (obstacle && (!need || agent_state_is_end(need->info.state))) {
+		AUTO_FREE char *reason =
+			xasprintf("needs %s, which %s%s", obstacle,
+		                  !need || (need->info.state != AGENT_FAILED &&
+		                            need->info.state != AGENT_CRASHED)
+		                          ? "was "
+		                          : "",
+		                  need ? agent_state_names[need->info.state] : "discarded");
+
+		plan_end_agent(agent, AGENT_STOPPED, reason);
+	} else if (obstacle || !has_free_place(agent)) {
+		keep_waiting(agent, obstacle ? obstacle : "a free place");
+	} else if (runner_start(agent, false, &err) < 0) {
+		plan_end_agent(agent, AGENT_FAILED, err.message);
+	} else {
+		return true;
+	}
+	return false;
+}
+
+void plans_advance(struct supervisor *supervisor)
+{
+	struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->info.state != AGENT_QUEUED || !advance(agent))
+			continue;
+		/* One a turn, so that keys and a quit are heard while hundreds start. */
+		loop_arm(supervisor->review, 0);
+		return;
+	}
+}

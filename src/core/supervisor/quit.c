@@ -1,0 +1,167 @@
+#include "core/supervisor/quit.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/fault.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "core/sandbox/limits.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/plan.h"
+#include "core/supervisor/reaper.h"
+#include "core/supervisor/runner.h"
+#include "core/workspace/workspace.h"
+
+enum {
+	GIVE_UP_MS = 30000,
+	BYE_FLUSH_MS = 200,
+	NAMES_SHOWN = 8
+};
+
+static void on_give_up(LOOP_CALLBACK(context))
+{
+	struct supervisor *supervisor = context;
+	struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner)
+			reaper_abandon(agent);
+	}
+}
+
+void quit_begin(struct supervisor *supervisor, const char *cause)
+{
+	struct agent *agent;
+
+	if (supervisor->shutdown_ns)
+		return;
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		agent->ended_by_quit = !agent_state_is_end(agent->info.state);
+		if (agent->runner)
+			runner_note_if_dying(agent);
+	}
+	supervisor->shutdown_ns = clock_now_ns();
+	fault_point("quit.flagged");
+
+	/* Every kill goes out before anything is written, so a slow disk cannot delay one. */
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner)
+			runner_kill(agent);
+	}
+	fault_point("quit.killed");
+
+	if (supervisor->session_id)
+		logbook_add(supervisor, LOG_INFO, "shutdown", NULL, "%s", cause);
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner)
+			runner_drain(agent);
+		else if (agent->plan)
+			plan_end_agent(agent, AGENT_INTERRUPTED, "by quit");
+	}
+	supervisor->quit_timer = loop_timer(supervisor->base, on_give_up, supervisor);
+	loop_arm(supervisor->quit_timer, GIVE_UP_MS);
+	loop_arm(supervisor->review, 0);
+}
+
+int quit_sweep(const struct home *home, struct error *err)
+{
+	limits_sweep();
+	workspace_sweep(home);
+	return scratch_sweep(home->scratch, err);
+}
+
+void quit_clear_up(struct supervisor *supervisor)
+{
+	struct error err;
+
+	if (quit_sweep(&supervisor->home, &err) < 0)
+		logbook_report(supervisor, NULL, "sweep", &err);
+}
+
+static bool was_killed(const struct agent *agent)
+{
+	return agent->ended_by_quit &&
+	       (agent->info.state == AGENT_INTERRUPTED || agent->info.state == AGENT_STOPPED);
+}
+
+static bool is_unexamined(const struct agent *agent)
+{
+	return agent->info.stale && !agent->info.unapplied;
+}
+
+static size_t list_names(struct buffer *out, const struct supervisor *supervisor,
+                         bool (*chosen)(const struct agent *agent))
+{
+	const struct agent *agent;
+	size_t count = 0;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (chosen(agent) && count++ < NAMES_SHOWN)
+			buffer_printf(out, "%s%s", count > 1 ? ", " : "", agent->info.name);
+	}
+	if (count > NAMES_SHOWN)
+		buffer_printf(out, " and %zu more", count - NAMES_SHOWN);
+	return count;
+}
+
+static bool describe_kept(struct buffer *text, const struct supervisor *supervisor)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	const struct agent *agent;
+	size_t count = 0;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		const struct agent_info *info = &agent->info;
+
+		if (info->unapplied && count++ < NAMES_SHOWN)
+			buffer_printf(text,
+			              "Kept the unapplied work of %s: %" PRId64 " file%s, +%" PRId64
+			              " -%" PRId64 ".\n",
+			              info->name, info->files, text_plural(info->files),
+			              info->added, info->removed);
+	}
+	if (count > NAMES_SHOWN)
+		buffer_printf(text, "Kept that of %zu more; paddock ls lists them.\n",
+		              count - NAMES_SHOWN);
+	if (list_names(&names, supervisor, is_unexamined) > 0)
+		buffer_printf(text, "Kept any unapplied work of %s.\n", names.data);
+	return count > 0 || names.len > 0;
+}
+
+static void describe(struct buffer *text, struct supervisor *supervisor)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	const size_t killed = list_names(&names, supervisor, was_killed);
+	const struct agent *agent;
+
+	if (killed)
+		buffer_printf(text, "Killed %zu agent%s: %s.\n", killed,
+		              text_plural((long long)killed), names.data);
+	else
+		buffer_add_text(text, "No agent was running.\n");
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->ended_by_quit && agent->info.state == AGENT_CRASHED)
+			buffer_printf(text, "%s had crashed: %s.\n", agent->info.name,
+			              agent->info.reason);
+	}
+	if (describe_kept(text, supervisor))
+		buffer_add_text(text, "  paddock diff NAME      review it\n");
+	if (killed)
+		buffer_add_text(text, "  paddock resume --all   bring the agents back\n");
+	if (supervisor->session_id)
+		buffer_add_text(text, "  paddock replay         watch the session again\n");
+}
+
+void quit_say_bye(struct supervisor *supervisor)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	const struct peer *peer;
+
+	describe(&text, supervisor);
+	fields_add(&supervisor->bye, "text", text.data);
+	TAILQ_FOREACH (peer, &supervisor->peers, link)
+		channel_send(peer->channel, MSG_BYE, 0, 0, &supervisor->bye);
+	TAILQ_FOREACH (peer, &supervisor->peers, link)
+		channel_flush(peer->channel, BYE_FLUSH_MS);
+}

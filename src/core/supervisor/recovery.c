@@ -1,0 +1,188 @@
+#include "core/supervisor/recovery.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/units.h"
+#include "core/replay/recorder.h"
+#include "core/resource/keeper.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/plan.h"
+#include "core/supervisor/roster.h"
+#include "store/catalog.h"
+#include "store/db.h"
+
+static int64_t highest_id(const char *path)
+{
+	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, path);
+	int64_t highest = 0;
+
+	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));)
+		highest = MAX(highest, strtoll(entry->d_name, NULL, 10));
+	return highest;
+}
+
+static int set_aside(struct supervisor *supervisor, struct error *err)
+{
+	static const char *const suffixes[] = { "-shm", "-wal", "" };
+	const struct home *home = &supervisor->home;
+	AUTO_FREE char *aside = xasprintf("%s.damaged-%" PRId64, home->database, clock_wall_ms());
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		AUTO_FREE char *from = xasprintf("%s%s", home->database, suffixes[i]);
+		AUTO_FREE char *to = xasprintf("%s%s", aside, suffixes[i]);
+
+		if (rename(from, to) < 0 && errno != ENOENT)
+			return error_sys(err, "cannot set the damaged %s aside", from);
+	}
+	strlist_add_owned(&supervisor->held_notices,
+	                  xasprintf("the database was damaged, and is kept as %s; earlier agents' "
+	                            "files are still in %s",
+	                            aside, home->agents));
+	return 0;
+}
+
+static int open_and_read(struct supervisor *supervisor, struct error *err)
+{
+	AUTO_AGENT_LIST struct agent_list agents = { 0 };
+
+	if (db_open(&supervisor->db, supervisor->home.database, DB_WRITE, err) < 0)
+		return -1;
+	if (catalog_list_agents(&agents, supervisor->db, err) < 0) {
+		db_close(take_ptr(&supervisor->db));
+		return -1;
+	}
+	for (size_t i = 0; i < agents.count; i++)
+		roster_add(supervisor, &agents.items[i]);
+	return 0;
+}
+
+int recovery_open_store(struct supervisor *supervisor, struct error *err)
+{
+	const struct home *home = &supervisor->home;
+
+	if (open_and_read(supervisor, err) < 0 &&
+	    (err->code != EUCLEAN || set_aside(supervisor, err) < 0 ||
+	     open_and_read(supervisor, err) < 0))
+		return -1;
+	if (!TAILQ_EMPTY(&supervisor->agents))
+		return 0;
+
+	/* A lost database must not hand out the numbers of workspaces and recordings that remain.
+	 */
+	const int64_t agent_id = highest_id(home->agents);
+	const int64_t run_id = highest_id(home->recordings);
+
+	return agent_id || run_id ? catalog_skip_ids(supervisor->db, MAX(agent_id, run_id), err)
+	                          : 0;
+}
+
+static void add_boundaries(struct strlist *boundaries, struct supervisor *supervisor,
+                           int64_t plan_id)
+{
+	const struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		AUTO_FIELDS struct fields stored = { 0 };
+		AUTO_AGENT_SPEC struct agent_spec spec = { 0 };
+		struct error err;
+
+		if (agent->info.plan_id != plan_id)
+			continue;
+		if (catalog_read_spec(&stored, supervisor->db, agent->info.id, &err) < 0 ||
+		    agent_spec_decode(&spec, &stored, &err) < 0)
+			logbook_report(supervisor, agent, "recover", &err);
+		plan_add_boundaries(boundaries, &spec);
+	}
+}
+
+static void record_crash(struct agent *agent)
+{
+	struct supervisor *supervisor = agent->supervisor;
+	struct agent_info *info = &agent->info;
+	AUTO_FREE char *recording = home_recording(&supervisor->home, info->run_id);
+	struct stat last_write;
+	struct error err;
+
+	info->ended_ms = info->started_ms;
+	if (stat(recording, &last_write) == 0)
+		info->ended_ms =
+			MAX(info->ended_ms, last_write.st_mtim.tv_sec * 1000 +
+		                                    last_write.st_mtim.tv_nsec / NS_PER_MS);
+	roster_set_state(agent, AGENT_CRASHED, "its supervisor died");
+	info->unseen = true;
+	if (info->check == CHECK_RUNNING)
+		info->check = CHECK_NONE;
+	if (recorder_mark_cut_short(recording, info->reason, &err) < 0)
+		logbook_report(supervisor, agent, "recover", &err);
+	logbook_add(supervisor, LOG_ERROR, "crash", agent, "%s", info->reason);
+	roster_save(agent);
+}
+
+static int end_crashed_sessions(struct supervisor *supervisor, int64_t last_alive_ms,
+                                struct error *err)
+{
+	AUTO_FREE struct session_info *sessions = NULL;
+	size_t count;
+
+	if (catalog_list_sessions(&sessions, &count, supervisor->db, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		const int64_t ended_ms = MAX(sessions[i].started_ms, last_alive_ms);
+
+		if (sessions[i].ending == SESSION_LIVE &&
+		    catalog_end_session(supervisor->db, sessions[i].id, SESSION_CRASH, ended_ms,
+		                        err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A discard that was cut short left the agent's directory. It becomes debris, for a command to
+ * sweep. */
+static void finish_discards(struct supervisor *supervisor)
+{
+	const struct home *home = &supervisor->home;
+	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, home->agents);
+	struct error err;
+
+	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
+		AUTO_FREE char *debris = xasprintf("%s/discarded-%s", home->scratch, entry->d_name);
+		int64_t id;
+
+		if (units_parse_int(&id, entry->d_name) && !roster_find(supervisor, id) &&
+		    catalog_is_discarded(supervisor->db, id, &err) > 0)
+			renameat(dirfd(dir), entry->d_name, AT_FDCWD, debris);
+	}
+}
+
+void recovery_run(struct supervisor *supervisor)
+{
+	AUTO_STRLIST struct strlist boundaries = { 0 };
+	int64_t last_alive_ms = 0;
+	int64_t plan_id = 0;
+	struct agent *agent;
+	struct error err;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (!agent_state_is_end(agent->info.state)) {
+			record_crash(agent);
+			if (agent->info.plan_id != plan_id)
+				add_boundaries(&boundaries, supervisor,
+				               plan_id = agent->info.plan_id);
+		}
+		last_alive_ms = MAX(last_alive_ms, agent->info.ended_ms);
+	}
+	if (boundaries.count > 0)
+		keeper_clear_plan(supervisor->keeper, &boundaries);
+	if (end_crashed_sessions(supervisor, last_alive_ms, &err) < 0)
+		logbook_report(supervisor, NULL, "recover", &err);
+	finish_discards(supervisor);
+}

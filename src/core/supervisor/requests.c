@@ -1,0 +1,293 @@
+#include "core/supervisor/requests.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "core/resource/keeper.h"
+#include "core/supervisor/admission.h"
+#include "core/supervisor/consumer.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/peer.h"
+#include "core/supervisor/quit.h"
+#include "core/supervisor/roster.h"
+#include "core/supervisor/runner.h"
+#include "store/catalog.h"
+
+/* A worker this far behind is hung, and more input for it is dropped. */
+enum {
+	WORKER_BACKLOG_MAX = 2 * MESSAGE_PAYLOAD_MAX
+};
+
+/* A handler gives this when the answer comes later; else 0, or -1 to refuse. */
+enum {
+	LATER = 1
+};
+
+struct request {
+	struct peer *peer;
+	struct agent *agent;
+	const struct message *message;
+	struct fields reply;
+};
+
+static int wait_for(struct request *request, enum peer_wait what)
+{
+	request->peer->awaits = what;
+	request->peer->awaited_agent = request->agent->info.id;
+	return LATER;
+}
+
+static void announce_consoles(const struct supervisor *supervisor)
+{
+	AUTO_FIELDS struct fields body = { 0 };
+
+	fields_add_int(&body, "consoles", peers_count_consoles(supervisor));
+	runners_broadcast(supervisor, MSG_AUDIENCE, 0, &body);
+}
+
+static int list(struct request *request, UNUSED struct error *err)
+{
+	struct peer *peer = request->peer;
+	const struct fields *body = &request->message->body;
+	AUTO_FIELDS struct fields session = { 0 };
+
+	peer->follows |= fields_get_int(body, "follow", 0) != 0;
+	if (fields_get_int(body, "console", 0)) {
+		peer->is_console = true;
+		announce_consoles(peer->supervisor);
+	}
+	if (peer->supervisor->session_id) {
+		roster_describe_session(&session, peer->supervisor);
+		channel_send(peer->channel, MSG_SESSION, 0, 0, &session);
+	}
+	peer_catch_up(peer);
+	return 0;
+}
+
+static int start(struct request *request, struct error *err)
+{
+	return admission_start(&request->reply, request->peer, &request->message->body, err);
+}
+
+static int resume(struct request *request, struct error *err)
+{
+	return admission_resume(request->peer, request->agent, &request->message->body, err);
+}
+
+static int visit(struct request *request, struct error *err)
+{
+	struct agent *agent = request->agent;
+
+	if (!agent->runner &&
+	    admission_visit(request->peer, agent, &request->message->body, err) < 0)
+		return -1;
+	request->peer->used_workers = true;
+	request->peer->visited_agent = agent->info.id;
+	runner_send(agent, MSG_VISIT, request->peer->id, NULL);
+	return agent->runner->open ? 0 : wait_for(request, AWAIT_VISIT);
+}
+
+static int leave(struct request *request, UNUSED struct error *err)
+{
+	const struct agent *agent = request->agent;
+	const struct peer *other;
+
+	request->peer->visited_agent = 0;
+	if (!agent->runner)
+		return 0;
+	runner_send(agent, MSG_LEAVE, request->peer->id, NULL);
+	TAILQ_FOREACH (other, &agent->supervisor->peers, link) {
+		if (other->visited_agent == agent->info.id)
+			return 0;
+	}
+	return agent->runner->visit ? wait_for(request, AWAIT_END) : 0;
+}
+
+static int stop(struct request *request, UNUSED struct error *err)
+{
+	runner_stop(request->agent, "by the operator",
+	            fields_get_int(&request->message->body, "force", 0));
+	return request->agent->runner ? wait_for(request, AWAIT_END) : 0;
+}
+
+static int discard(struct request *request, struct error *err)
+{
+	struct supervisor *supervisor = request->peer->supervisor;
+	struct agent *agent = request->agent;
+
+	if (agent->plan)
+		return error_set(err, "cannot discard %s: it is running again", agent->info.name);
+	if (catalog_discard_agent(supervisor->db, agent->info.id, clock_wall_ms(), err) < 0)
+		return -1;
+	logbook_add(supervisor, LOG_INFO, "discard", agent, "discarded");
+	peers_broadcast(supervisor, MSG_GONE, agent->info.id, NULL);
+	roster_remove(agent);
+	return 0;
+}
+
+static int changes(struct request *request, UNUSED struct error *err)
+{
+	consumer_take_changes(request->agent, &request->message->body, !request->agent->runner);
+	return 0;
+}
+
+static int resource(struct request *request, struct error *err)
+{
+	return keeper_handle(request->peer->supervisor->keeper, &request->message->body, err);
+}
+
+static int seen(struct request *request, UNUSED struct error *err)
+{
+	if (request->agent->info.unseen) {
+		request->agent->info.unseen = false;
+		roster_save(request->agent);
+	}
+	return 0;
+}
+
+static int add_to_log(struct request *request, UNUSED struct error *err)
+{
+	consumer_take_log(request->peer->supervisor, request->agent, &request->message->body);
+	return 0;
+}
+
+static int relay(struct request *request, struct error *err)
+{
+	const struct agent *agent = request->agent;
+	const struct message *message = request->message;
+
+	if (!agent->runner)
+		return error_set(err, "%s is not running: it is %s", agent->info.name,
+		                 agent_state_names[agent->info.state]);
+	if (channel_backlog(agent->runner->channel) > WORKER_BACKLOG_MAX)
+		return error_set(err, "the worker of %s is not responding", agent->info.name);
+	request->peer->used_workers = true;
+	if (message->type == MSG_SHELL_OPEN)
+		request->peer->shell_agent = agent->info.id;
+	runner_send(agent, message->type, request->peer->id, &message->body);
+	return 0;
+}
+
+static int ask_worker(struct request *request, struct error *err)
+{
+	return relay(request, err) < 0 ? -1 : wait_for(request, AWAIT_WORKER);
+}
+
+enum {
+	ANSWERED = 1,
+	NEEDS_AGENT = 2
+};
+
+static const struct handler {
+	enum message_type type;
+	int flags;
+	int (*handle)(struct request *request, struct error *err);
+} handlers[] = {
+	{ MSG_LIST, ANSWERED, list },
+	{ MSG_START, ANSWERED, start },
+	{ MSG_RESOURCE, ANSWERED, resource },
+	{ MSG_RESUME, ANSWERED | NEEDS_AGENT, resume },
+	{ MSG_VISIT, ANSWERED | NEEDS_AGENT, visit },
+	{ MSG_LEAVE, ANSWERED | NEEDS_AGENT, leave },
+	{ MSG_STOP, ANSWERED | NEEDS_AGENT, stop },
+	{ MSG_DISCARD, ANSWERED | NEEDS_AGENT, discard },
+	{ MSG_CHANGES, ANSWERED | NEEDS_AGENT, changes },
+	{ MSG_SEND, ANSWERED | NEEDS_AGENT, ask_worker },
+	{ MSG_SNAPSHOT, ANSWERED | NEEDS_AGENT, ask_worker },
+	{ MSG_SHELL_OPEN, ANSWERED | NEEDS_AGENT, ask_worker },
+	{ MSG_FORWARD, ANSWERED | NEEDS_AGENT, ask_worker },
+	{ MSG_LOG, 0, add_to_log },
+	{ MSG_SEEN, NEEDS_AGENT, seen },
+	{ MSG_WATCH, NEEDS_AGENT, relay },
+	{ MSG_UNWATCH, NEEDS_AGENT, relay },
+	{ MSG_FRAME_ACK, NEEDS_AGENT, relay },
+	{ MSG_RESIZE, NEEDS_AGENT, relay },
+	{ MSG_INPUT, NEEDS_AGENT, relay },
+	{ MSG_FOLLOW, NEEDS_AGENT, relay },
+	{ MSG_SHELL_INPUT, NEEDS_AGENT, relay },
+	{ MSG_SHELL_RESIZE, NEEDS_AGENT, relay },
+	{ MSG_SHELL_ACK, NEEDS_AGENT, relay },
+	{ MSG_ANSWER, NEEDS_AGENT, relay },
+};
+
+static void dispatch(struct peer *peer, const struct handler *handler,
+                     const struct message *message)
+{
+	struct request request = { peer, roster_find(peer->supervisor, message->agent), message };
+	struct error err;
+	const int status = (handler->flags & NEEDS_AGENT) && !request.agent
+	                           ? error_set(&err, "that agent has been discarded")
+	                           : handler->handle(&request, &err);
+
+	if ((handler->flags & ANSWERED) && status < 0)
+		peer_refuse(peer, &err);
+	else if ((handler->flags & ANSWERED) && status != LATER)
+		peer_reply(peer, &request.reply);
+	fields_free(&request.reply);
+}
+
+static void greet(struct peer *peer, const struct fields *hello)
+{
+	struct supervisor *supervisor = peer->supervisor;
+	AUTO_FIELDS struct fields reply = { 0 };
+
+	if (supervisor->failed) {
+		peer_refuse(peer, &supervisor->failure);
+		return;
+	}
+	peer->greeted = fields_get_int(hello, "version", 0) == PROTOCOL_VERSION;
+	for (size_t i = 0; peer->greeted && i < supervisor->held_notices.count; i++)
+		peers_notice(supervisor, LOG_ERROR, NULL, supervisor->held_notices.items[i]);
+	if (peer->greeted)
+		strlist_free(&supervisor->held_notices);
+	fields_add_int(&reply, "version", PROTOCOL_VERSION);
+	fields_add(&reply, "release", PACKAGE_VERSION);
+	fields_add_int(&reply, "pid", getpid());
+	peer_reply(peer, &reply);
+}
+
+void requests_handle(struct peer *peer, const struct message *message)
+{
+	struct error err;
+
+	if (message->type == MSG_HELLO) {
+		greet(peer, &message->body);
+		return;
+	}
+	if (message->type == MSG_QUIT && !peer->supervisor->failed) {
+		quit_begin(peer->supervisor, "asked by a client");
+		return;
+	}
+	for (size_t i = 0; peer->greeted && i < COUNT_OF(handlers); i++) {
+		if (handlers[i].type == message->type) {
+			dispatch(peer, &handlers[i], message);
+			return;
+		}
+	}
+	(void)error_set(&err,
+	                "the supervisor (paddock %s, protocol %d) does not understand this client; "
+	                "end its session with: paddock quit",
+	                PACKAGE_VERSION, PROTOCOL_VERSION);
+	peer_refuse(peer, &err);
+}
+
+void requests_farewell(struct peer *peer)
+{
+	struct supervisor *supervisor = peer->supervisor;
+	const uint32_t id = peer->id;
+	const bool was_console = peer->is_console;
+	struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner && peer->used_workers)
+			runner_send(agent, MSG_PEER_GONE, id, NULL);
+	}
+	peer_free(peer);
+	if (was_console)
+		announce_consoles(supervisor);
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->plan && agent->plan->owner == id)
+			runner_stop(agent, "its headless client went away", false);
+	}
+	loop_arm(supervisor->review, 0);
+}

@@ -1,0 +1,9 @@
+/* What a client may ask of the supervisor. */
+#pragma once
+
+#include "core/supervisor/state.h"
+
+void requests_handle(struct peer *peer, const struct message *message);
+
+/* The client has gone: stops what it owned, and frees PEER. */
+void requests_farewell(struct peer *peer);

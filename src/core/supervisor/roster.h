@@ -1,0 +1,29 @@
+/* The agents that are not yet discarded, kept equal to the catalog, and their session. */
+#pragma once
+
+#include "core/supervisor/state.h"
+
+/* Takes INFO's strings over. */
+struct agent *roster_add(struct supervisor *supervisor, struct agent_info *info);
+void roster_remove(struct agent *agent);
+
+/* NULL if there is none. */
+struct agent *roster_find(const struct supervisor *supervisor, int64_t id);
+struct agent *roster_find_name(const struct supervisor *supervisor, const char *name);
+
+/* Tells the clients that AGENT's info has changed. */
+void roster_publish(struct agent *agent);
+/* Stores it first. A failure is reported, and tried again at the end of the session. */
+void roster_save(struct agent *agent);
+
+/* Sets the state and the reason, which may be NULL, without publishing them. */
+void roster_set_state(struct agent *agent, enum agent_state state, const char *reason);
+
+/* Whether any agent is queued or has processes. */
+bool roster_is_busy(const struct supervisor *supervisor);
+
+/* Begins the session, unless it has begun. */
+int roster_begin_session(struct supervisor *supervisor, struct error *err);
+void roster_end_session(struct supervisor *supervisor);
+/* What MSG_SESSION says. */
+void roster_describe_session(struct fields *out, const struct supervisor *supervisor);

@@ -1,0 +1,256 @@
+#include "core/supervisor/runner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fault.h"
+#include "base/fd.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "core/agent/orders.h"
+#include "core/supervisor/consumer.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/outcome.h"
+#include "core/supervisor/peer.h"
+#include "core/supervisor/plan.h"
+#include "core/supervisor/roster.h"
+#include "core/worker/worker.h"
+#include "core/workspace/workspace.h"
+
+void runner_send(const struct agent *agent, enum message_type type, uint32_t peer,
+                 const struct fields *body)
+{
+	channel_send(agent->runner->channel, type, agent->info.id, peer, body);
+}
+
+void runners_broadcast(const struct supervisor *supervisor, enum message_type type, uint32_t peer,
+                       const struct fields *body)
+{
+	const struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner)
+			runner_send(agent, type, peer, body);
+	}
+}
+
+bool runner_has_workspace(const struct agent *agent)
+{
+	return agent->resumed && workspace_exists(&agent->supervisor->home, agent->info.id);
+}
+
+static void send_orders(const struct agent *agent)
+{
+	AUTO_FIELDS struct fields body = { 0 };
+	AUTO_FIELDS struct fields audience = { 0 };
+	struct orders orders = {
+		.agent_id = agent->info.id,
+		.run_id = agent->info.run_id,
+		.started_ms = agent->info.started_ms,
+		.name = agent->info.name,
+		.grants = agent->grants,
+		.visit = agent->runner->visit,
+		.resumed = agent->resumed,
+		.conversation = agent->info.conversation,
+		.tokens = agent->info.tokens,
+		.cost_micro_usd = agent->info.cost_micro_usd,
+	};
+
+	for (size_t i = 0; i < agent->spec.needs.count; i++) {
+		const struct agent *need =
+			roster_find_name(agent->supervisor, agent->spec.needs.items[i]);
+
+		strlist_add_owned(&orders.need_ids,
+		                  xasprintf("%" PRId64, need ? need->info.id : 0));
+	}
+	orders_encode(&body, &orders);
+	strlist_free(&orders.need_ids);
+	agent_spec_encode(&body, &agent->spec);
+	runner_send(agent, MSG_ORDERS, 0, &body);
+	fields_add_int(&audience, "consoles", peers_count_consoles(agent->supervisor));
+	runner_send(agent, MSG_AUDIENCE, 0, &audience);
+}
+
+static int take_client_umask(void *context)
+{
+	const struct plan *plan = context;
+
+	umask(plan->umask);
+	return 0;
+}
+
+static void on_timeout(LOOP_CALLBACK(context))
+{
+	struct agent *agent = context;
+	AUTO_FREE char *reason =
+		xasprintf("reached its timeout of %s", units_duration(agent->spec.timeout_ms).text);
+
+	runner_stop(agent, reason, true);
+}
+
+static void on_kill_timer(LOOP_CALLBACK(context))
+{
+	struct agent *agent = context;
+	const struct runner *runner = agent->runner;
+
+	if (!runner->killed) {
+		runner_kill(agent);
+		runner_drain(agent);
+	} else if (!runner->reaped) {
+		logbook_add(agent->supervisor, LOG_WARNING, "kill", agent,
+		            "killed worker %d, which did not finish in %s", runner->pid,
+		            units_duration(RUNNER_DRAIN_MS).text);
+		kill(-runner->pid, SIGKILL);
+	}
+}
+
+int runner_start(struct agent *agent, bool visit, struct error *err)
+{
+	struct supervisor *supervisor = agent->supervisor;
+	int ends[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot start a worker");
+	AUTO_FD int ours = ends[0];
+	AUTO_FD int theirs = ends[1];
+	const int fds[] = { -1, -1, STDERR_FILENO, [WORKER_CHANNEL_FD] = theirs };
+	const struct process_spec spec = {
+		.program = PROCESS_SELF,
+		.argv = (const char *const[]){ "paddock", "__worker", agent->info.name, NULL },
+		.env = strlist_items(&agent->plan->env),
+		.fds = fds,
+		.fd_count = COUNT_OF(fds),
+		.own_group = true,
+		.death_signal = SIGHUP,
+		.before_exec = take_client_umask,
+		.context = agent->plan,
+	};
+
+	if (process_spawn(&pid, &spec, err) < 0)
+		return error_wrap(err, "cannot start a worker");
+
+	struct runner *runner = agent->runner = xcalloc(1, sizeof(*runner));
+
+	runner->pid = pid;
+	runner->sandbox_fd = -1;
+	runner->visit = visit;
+	runner->channel = channel_new(supervisor->base, take_fd(&ours), &consumer_handlers, agent);
+	runner->timeout_timer = loop_timer(supervisor->base, on_timeout, agent);
+	runner->kill_timer = loop_timer(supervisor->base, on_kill_timer, agent);
+	if (!visit) {
+		agent->info.worker_pid = pid;
+		agent->info.started_ms = clock_wall_ms();
+		roster_set_state(agent, AGENT_STARTING, NULL);
+		logbook_add(supervisor, LOG_INFO, "start", agent, "worker %d", pid);
+		roster_save(agent);
+	}
+	send_orders(agent);
+	return 0;
+}
+
+void runner_hold_sandbox(struct agent *agent, pid_t pid)
+{
+	struct runner *runner = agent->runner;
+	struct error err;
+
+	if (runner->killed || runner->reaped || runner->sandbox_fd >= 0)
+		return;
+	fault_point("supervisor.hold");
+	runner->sandbox_fd = process_open_pidfd(pid);
+	if (runner->sandbox_fd < 0) {
+		(void)error_sys(&err, "cannot take hold of the sandbox");
+		outcome_judge(agent, "pidfd_open", FAULT_STREAM, &err);
+		runner_kill(agent);
+		runner_drain(agent);
+		return;
+	}
+	if (!runner->visit) {
+		agent->info.pid = pid;
+		if (agent->spec.timeout_ms)
+			loop_arm(runner->timeout_timer, agent->spec.timeout_ms);
+	}
+	/* Stored before anything can write there, so that no crash can leave it unsaid. */
+	agent->info.stale = true;
+	roster_save(agent);
+	runner_send(agent, MSG_RELEASE, 0, NULL);
+}
+
+void runner_note_if_dying(struct agent *agent)
+{
+	struct runner *runner = agent->runner;
+
+	if (runner->stop_ns || runner->killed || runner->reaped || runner->found_dying_ns)
+		return;
+	if (process_is_dying(runner->pid) ||
+	    (agent->info.pid && process_is_dying((pid_t)agent->info.pid)))
+		runner->found_dying_ns = clock_now_ns() - 1;
+}
+
+void runner_kill(struct agent *agent)
+{
+	struct runner *runner = agent->runner;
+
+	if (runner->killed || runner->reaped)
+		return;
+	runner->killed = true;
+	/* Without a sandbox there is no output to drain, so the worker goes too, with its git. */
+	if ((runner->sandbox_fd >= 0 ? process_signal_pidfd(runner->sandbox_fd, SIGKILL)
+	                             : kill(-runner->pid, SIGKILL)) < 0)
+		runner->kill_errno = errno;
+}
+
+void runner_drain(struct agent *agent)
+{
+	struct runner *runner = agent->runner;
+	struct error err;
+
+	if (runner->draining || !runner->killed)
+		return;
+	runner->draining = true;
+	runner_send(agent, MSG_HALT, 0, NULL);
+	loop_arm(runner->kill_timer, RUNNER_DRAIN_MS);
+	if (runner->sandbox_fd >= 0)
+		logbook_add(agent->supervisor, LOG_INFO, "kill", agent,
+		            "sent SIGKILL to its sandbox");
+	else
+		logbook_add(agent->supervisor, LOG_INFO, "kill", agent,
+		            "sent SIGKILL to all that was starting it");
+	/* A sandbox that ended by itself a moment ago is not news: its worker says how it went. */
+	if (runner->kill_errno) {
+		(void)error_code(&err, runner->kill_errno, "cannot kill the sandbox");
+		outcome_judge_late(agent, "kill", &err);
+	}
+}
+
+void runner_stop(struct agent *agent, const char *reason, bool force)
+{
+	struct runner *runner = agent->runner;
+
+	if (!runner) {
+		if (agent->info.state == AGENT_QUEUED)
+			plan_end_agent(agent, AGENT_STOPPED, reason);
+		return;
+	}
+	if (agent->supervisor->shutdown_ns)
+		return;
+	runner_note_if_dying(agent);
+	if (!runner->stop_ns) {
+		runner->stop_ns = clock_now_ns();
+		runner->stop_reason = xstrdup(reason);
+		agent->spec.retries = 0;
+		logbook_add(agent->supervisor, LOG_INFO, "stop", agent, "%s", reason);
+	}
+	if (force || !runner->open || runner->visit) {
+		runner_kill(agent);
+		runner_drain(agent);
+	} else if (!runner->killed && !evtimer_pending(runner->kill_timer, NULL)) {
+		runner_send(agent, MSG_INTERRUPT, 0, NULL);
+		loop_arm(runner->kill_timer, agent->spec.stop_grace_ms);
+	}
+}

@@ -1,0 +1,158 @@
+#include "core/supervisor/supervisor.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/protocol/endpoint.h"
+#include "core/resource/keeper.h"
+#include "core/sandbox/limits.h"
+#include "core/supervisor/logbook.h"
+#include "core/supervisor/peer.h"
+#include "core/supervisor/plan.h"
+#include "core/supervisor/quit.h"
+#include "core/supervisor/reaper.h"
+#include "core/supervisor/recovery.h"
+#include "core/supervisor/roster.h"
+#include "store/db.h"
+
+static void on_connection(LOOP_CALLBACK(context))
+{
+	peers_accept(context);
+}
+
+static void on_child(LOOP_CALLBACK(context))
+{
+	reaper_collect(context);
+}
+
+static void on_signal(evutil_socket_t number, UNUSED short what, void *context)
+{
+	struct supervisor *supervisor = context;
+	AUTO_FREE char *cause = xasprintf("SIG%s", sigabbrev_np(number));
+
+	if (supervisor->failed)
+		event_base_loopbreak(supervisor->base);
+	else
+		quit_begin(supervisor, cause);
+}
+
+static void on_review(LOOP_CALLBACK(context))
+{
+	struct supervisor *supervisor = context;
+
+	plans_advance(supervisor);
+	if (roster_is_busy(supervisor))
+		return;
+	peers_accept(supervisor);
+	if (supervisor->shutdown_ns || TAILQ_EMPTY(&supervisor->peers))
+		event_base_loopbreak(supervisor->base);
+}
+
+static void on_cache_trouble(void *context, const struct error *err)
+{
+	logbook_add_error(context, LOG_WARNING, "cache", NULL, "cache", err);
+}
+
+static void become_supervisor(void)
+{
+	/* Two descriptors for each agent, and one for each client. */
+	const rlim_t wanted = 4 * AGENTS_MAX;
+	struct rlimit files;
+
+	prctl(PR_SET_NAME, "paddock");
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	umask(077);
+	fcntl(ENDPOINT_LISTENER_FD, F_SETFD, FD_CLOEXEC);
+	fcntl(ENDPOINT_LOCK_FD, F_SETFD, FD_CLOEXEC);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
+		files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+static void open_store(struct supervisor *supervisor)
+{
+	supervisor->failed = recovery_open_store(supervisor, &supervisor->failure) < 0;
+	if (supervisor->failed)
+		return;
+	supervisor->keeper = keeper_new(supervisor->base, supervisor->db, &supervisor->home,
+	                                on_cache_trouble, supervisor);
+	recovery_run(supervisor);
+	limits_sweep();
+}
+
+static void leave(struct supervisor *supervisor)
+{
+	/* From here a new client waits for our lock, and then starts the next supervisor. */
+	endpoint_remove(&supervisor->home);
+	if (supervisor->shutdown_ns)
+		quit_clear_up(supervisor);
+	if (!supervisor->failed)
+		roster_end_session(supervisor);
+	keeper_free(supervisor->keeper);
+	db_close(supervisor->db);
+	if (supervisor->shutdown_ns)
+		quit_say_bye(supervisor);
+
+	for (struct peer *next, *peer = TAILQ_FIRST(&supervisor->peers); peer; peer = next) {
+		next = TAILQ_NEXT(peer, link);
+		peer_free(peer);
+	}
+	for (struct agent *next, *agent = TAILQ_FIRST(&supervisor->agents); agent; agent = next) {
+		next = TAILQ_NEXT(agent, link);
+		roster_remove(agent);
+	}
+}
+
+int supervisor_main(void)
+{
+	struct supervisor supervisor = { 0 };
+
+	become_supervisor();
+	TAILQ_INIT(&supervisor.peers);
+	TAILQ_INIT(&supervisor.agents);
+	if (home_open(&supervisor.home, &supervisor.failure) < 0 ||
+	    loop_new(&supervisor.base, &supervisor.failure) < 0)
+		return EXIT_FAILURE;
+
+	struct event *events[] = {
+		loop_watch(supervisor.base, ENDPOINT_LISTENER_FD, EV_READ, on_connection,
+		           &supervisor),
+		loop_watch(supervisor.base, SIGCHLD, EV_SIGNAL, on_child, &supervisor),
+		loop_watch(supervisor.base, SIGTERM, EV_SIGNAL, on_signal, &supervisor),
+		loop_watch(supervisor.base, SIGINT, EV_SIGNAL, on_signal, &supervisor),
+		loop_watch(supervisor.base, SIGHUP, EV_SIGNAL, on_signal, &supervisor),
+		supervisor.review = loop_timer(supervisor.base, on_review, &supervisor),
+	};
+
+	open_store(&supervisor);
+	loop_arm(supervisor.review, 0);
+	event_base_dispatch(supervisor.base);
+	leave(&supervisor);
+
+	for (size_t i = 0; i < COUNT_OF(events); i++)
+		loop_drop(&events[i]);
+	loop_drop(&supervisor.quit_timer);
+	event_base_free(supervisor.base);
+	strlist_free(&supervisor.held_notices);
+	fields_free(&supervisor.bye);
+	home_free(&supervisor.home);
+	return supervisor.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int supervisor_sweep_main(void)
+{
+	AUTO_HOME struct home home = { 0 };
+	struct error err;
+
+	/* What stays is reported by the next command, which tries again. */
+	return home_open(&home, &err) < 0 || quit_sweep(&home, &err) < 0 ? EXIT_FAILURE
+	                                                                 : EXIT_SUCCESS;
+}

@@ -1,0 +1,131 @@
+#include "core/worker/checkpoints.h"
+
+#include "base/clock.h"
+#include "core/agent/changes.h"
+#include "core/job.h"
+#include "core/worker/check.h"
+#include "core/worker/life.h"
+#include "core/worker/report.h"
+#include "core/worker/tape.h"
+#include "core/workspace/workspace.h"
+
+/* Between two, a rest this many times as long as the last took: a large tree cannot hog a core. */
+enum {
+	REST_FACTOR = 4
+};
+
+struct checkpoints {
+	struct worker *worker;
+	enum checkpoint_cause wanted;
+	enum checkpoint_cause taking;
+	struct job *job;
+	int64_t started_ms;
+	int64_t rest_until_ms;
+	struct event *timer;
+	int64_t marked;  /* the number of the last one that the recording shows */
+	int64_t checked; /* and of the last one that was checked */
+};
+
+static int take(void *context, struct fields *result, UNUSED const struct progress *progress,
+                struct error *err)
+{
+	static const char *const reasons[] = { "", "settled", "turn", "end" };
+	const struct checkpoints *checkpoints = context;
+	const struct worker *worker = checkpoints->worker;
+	struct workspace_summary summary;
+
+	if (workspace_checkpoint(&summary, &worker->home, worker->orders.agent_id,
+	                         worker->orders.visit ? "shell" : reasons[checkpoints->taking],
+	                         err) < 0)
+		return -1;
+	changes_encode(result, &summary,
+	               checkpoints->taking == CHECKPOINT_END ? worker->orders.run_id : 0);
+	fields_add_int(result, "checkpoint", summary.checkpoint);
+	return 0;
+}
+
+static void note_taken(struct checkpoints *checkpoints, const struct fields *result)
+{
+	const struct worker *worker = checkpoints->worker;
+	const int64_t number = fields_get_int(result, "checkpoint", 0);
+	const bool is_new = number != checkpoints->marked;
+
+	if (is_new || checkpoints->taking == CHECKPOINT_END)
+		report(worker, MSG_CHANGES, 0, result);
+	if (is_new)
+		tape_mark(worker->tape, MARK_CHECKPOINT, number, NULL);
+	checkpoints->marked = number;
+	if (checkpoints->taking == CHECKPOINT_TURN && number != checkpoints->checked &&
+	    worker->phase == PHASE_COMMAND) {
+		checkpoints->checked = number;
+		check_request(worker->check);
+	}
+}
+
+static void schedule(struct checkpoints *checkpoints)
+{
+	if (checkpoints->wanted && !checkpoints->job)
+		loop_arm(checkpoints->timer, checkpoints->wanted == CHECKPOINT_END
+		                                     ? 0
+		                                     : checkpoints->rest_until_ms - clock_now_ms());
+}
+
+static void on_done(void *context, const struct fields *result, const struct error *err)
+{
+	struct checkpoints *checkpoints = context;
+	const int64_t now_ms = clock_now_ms();
+
+	checkpoints->job = NULL;
+	checkpoints->rest_until_ms = now_ms + REST_FACTOR * (now_ms - checkpoints->started_ms);
+	if (err)
+		report_fault(checkpoints->worker, FAULT_TROUBLE, "checkpoint", err);
+	else
+		note_taken(checkpoints, result);
+	if (checkpoints->taking == CHECKPOINT_END)
+		life_seal(checkpoints->worker);
+	else
+		schedule(checkpoints);
+}
+
+static void on_timer(LOOP_CALLBACK(context))
+{
+	struct checkpoints *checkpoints = context;
+	const struct job_spec spec = { .run = take, .done = on_done, .context = checkpoints };
+	struct error err;
+
+	checkpoints->taking = checkpoints->wanted;
+	checkpoints->wanted = CHECKPOINT_NO_CAUSE;
+	checkpoints->started_ms = clock_now_ms();
+	if (job_start(&checkpoints->job, checkpoints->worker->base, &spec, &err) < 0)
+		on_done(checkpoints, NULL, &err);
+}
+
+void checkpoints_request(struct checkpoints *checkpoints, enum checkpoint_cause cause)
+{
+	if (cause > checkpoints->wanted)
+		checkpoints->wanted = cause;
+	schedule(checkpoints);
+}
+
+void checkpoints_cancel(struct checkpoints *checkpoints)
+{
+	job_cancel(take_ptr(&checkpoints->job));
+	event_del(checkpoints->timer);
+	checkpoints->wanted = CHECKPOINT_NO_CAUSE;
+}
+
+struct checkpoints *checkpoints_new(struct worker *worker)
+{
+	struct checkpoints *checkpoints = xcalloc(1, sizeof(*checkpoints));
+
+	checkpoints->worker = worker;
+	checkpoints->timer = loop_timer(worker->base, on_timer, checkpoints);
+	return checkpoints;
+}
+
+void checkpoints_free(struct checkpoints *checkpoints)
+{
+	checkpoints_cancel(checkpoints);
+	loop_drop(&checkpoints->timer);
+	free(checkpoints);
+}

@@ -1,0 +1,141 @@
+#include "core/worker/prepare.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/fault.h"
+#include "base/units.h"
+#include "core/agent/changes.h"
+#include "core/job.h"
+#include "core/sandbox/sandbox.h"
+#include "core/worker/life.h"
+#include "core/worker/report.h"
+#include "core/workspace/workspace.h"
+
+static void on_ready(void *context, pid_t pid)
+{
+	struct worker *worker = context;
+	AUTO_FIELDS struct fields body = { 0 };
+
+	workspace_claim_mounted(worker->claim_fd, pid);
+	fault_point("worker.ready");
+	fields_add_int(&body, "pid", pid);
+	report(worker, MSG_SANDBOX, 0, &body);
+}
+
+static void on_limit(void *context, const char *reason)
+{
+	life_limit(context, reason);
+}
+
+static void on_gone(void *context, const struct error *why)
+{
+	life_sandbox_gone(context, why);
+}
+
+static int start_sandbox(struct worker *worker, struct error *err)
+{
+	const struct agent_spec *agent = &worker->spec;
+	AUTO_MOUNTS struct mount_list mounts = { 0 };
+	const struct sandbox_events events = { on_ready, on_limit, on_gone, worker };
+	const struct sandbox_spec spec = {
+		.state_dir = worker->home.state,
+		.mounts = &mounts,
+		.read_only = strlist_items(&agent->read_only),
+		.programs = (const char *const[]){ agent->argv.items[0], NULL },
+		.host_network = agent->net && strcmp(agent->net, "open") == 0,
+		.limits = { agent->memory_bytes, agent->processes },
+	};
+
+	worker->claim_fd = workspace_claim(&worker->home, worker->orders.agent_id, err);
+	if (worker->claim_fd < 0 ||
+	    workspace_mounts(&mounts, &worker->home, worker->orders.agent_id, err) < 0)
+		return -1;
+	return sandbox_start(&worker->sandbox, worker->base, &spec, &events, err);
+}
+
+static void build_sandbox(struct worker *worker)
+{
+	struct error err;
+
+	worker->phase = PHASE_SANDBOX;
+	report_pair(worker, MSG_STATUS, "reason", "building the sandbox");
+	if (start_sandbox(worker, &err) < 0)
+		life_fail(worker, FAULT_FATAL, "sandbox", &err);
+}
+
+static int create_workspaces(void *context, struct fields *result, const struct progress *progress,
+                             struct error *err)
+{
+	const struct worker *worker = context;
+	const struct agent_spec *spec = &worker->spec;
+	const struct strlist *ids = &worker->orders.need_ids;
+	AUTO_FREE struct workspace_parent *parents = xcalloc(ids->count + 1, sizeof(*parents));
+	struct workspace_summary summary;
+	struct workspace_request request = {
+		.agent_id = worker->orders.agent_id,
+		.sources = spec->sources,
+		.source_count = spec->source_count,
+		.strategy = spec->strategy,
+		.carry = &spec->carry,
+		.shown = &spec->read_only,
+		.checkpoints_max = spec->checkpoints_max,
+		.parents = parents,
+	};
+
+	for (size_t i = 0; i < ids->count && i < spec->needs.count; i++) {
+		parents[i] =
+			(struct workspace_parent){ 0, spec->needs.items[i], CHECKPOINT_LATEST };
+		units_parse_int(&parents[request.parent_count++].agent_id, ids->items[i]);
+	}
+	if (spec->parent_id)
+		parents[request.parent_count++] =
+			(struct workspace_parent){ spec->parent_id, spec->parent_name,
+			                           spec->parent_checkpoint };
+	if (workspace_create(&worker->home, &request, progress, err) < 0 ||
+	    workspace_summarize(&summary, &worker->home, request.agent_id, err) < 0)
+		return -1;
+	changes_encode(result, &summary, 0);
+	return 0;
+}
+
+static void on_step(void *context, const char *text)
+{
+	report_pair(context, MSG_STATUS, "reason", text);
+}
+
+static void on_notice(void *context, const char *text)
+{
+	report_pair(context, MSG_NOTICE, "message", text);
+}
+
+static void on_created(void *context, const struct fields *result, const struct error *err)
+{
+	struct worker *worker = context;
+
+	worker->workspace_job = NULL;
+	if (err) {
+		life_fail(worker, err->code == ESRCH ? FAULT_STREAM : FAULT_FATAL, "workspace",
+		          err);
+		return;
+	}
+	/* It starts with its parents' changes. */
+	if (fields_get_int(result, "files", 0))
+		report(worker, MSG_CHANGES, 0, result);
+	build_sandbox(worker);
+}
+
+void prepare_begin(struct worker *worker)
+{
+	const struct job_spec job = { create_workspaces, on_created, on_step, on_notice, worker };
+	struct error err;
+
+	if (workspace_exists(&worker->home, worker->orders.agent_id)) {
+		build_sandbox(worker);
+		return;
+	}
+	worker->phase = PHASE_WORKSPACE;
+	report_pair(worker, MSG_STATUS, "reason", "making its workspace");
+	if (job_start(&worker->workspace_job, worker->base, &job, &err) < 0)
+		life_fail(worker, FAULT_FATAL, "workspace", &err);
+}

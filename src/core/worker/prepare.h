@@ -1,0 +1,7 @@
+/* The steps before anything runs: the agent's workspaces, then its sandbox. */
+#pragma once
+
+#include "core/worker/state.h"
+
+/* Ends in MSG_SANDBOX, or in life_fail(). */
+void prepare_begin(struct worker *worker);

@@ -1,0 +1,179 @@
+#include "core/worker/pump.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/fault.h"
+#include "base/fd.h"
+#include "core/sandbox/sandbox.h"
+#include "core/term/term.h"
+#include "core/worker/pty.h"
+#include "core/worker/report.h"
+#include "core/worker/status.h"
+#include "core/worker/tape.h"
+#include "core/worker/viewers.h"
+
+enum {
+	CHUNK_BYTES = 32 << 10,
+	/* More than a terminal holds, and an end to it if a leftover process writes on. */
+	DRAIN_CHUNKS_MAX = 64,
+	READER_RETRY_MS = 20,
+};
+
+struct pump {
+	struct worker *worker;
+	struct pty *pty;
+	/* Held open, or an agent that closed its terminal and opened /dev/tty again would be cut
+	 * off. */
+	int slave_fd;
+	struct event *readable;
+	struct event *retry_timer;
+	char chunk[CHUNK_BYTES];
+};
+
+static void answer_queries(struct pump *pump)
+{
+	AUTO_BUFFER struct buffer replies = { 0 };
+	struct error ignored;
+
+	term_take_replies(pump->worker->term, &replies);
+	/* A program that asks without reading gets no more answers, and keys still find room. */
+	if (replies.len > 0 && pty_backlog(pump->pty) < TERM_REPLY_BYTES)
+		pty_write(pump->pty, replies.data, replies.len, &ignored);
+}
+
+/* Gives 0 after a full chunk, else the errno that ended it: EAGAIN when there is no more for now.
+ */
+static int move_chunk(struct pump *pump)
+{
+	struct worker *worker = pump->worker;
+	size_t len = 0;
+	int code = fault_point("worker.read");
+
+	while (len < CHUNK_BYTES && !code) {
+		const ssize_t got = read(pty_fd(pump->pty), pump->chunk + len, CHUNK_BYTES - len);
+
+		if (got > 0)
+			len += (size_t)got;
+		else if (got == 0 || errno != EINTR)
+			code = got == 0 ? EIO : errno;
+	}
+	if (len > 0) {
+		tape_output(worker->tape, pump->chunk, len);
+		answer_queries(pump);
+		viewers_changed(worker->viewers);
+		status_note_output(worker->status);
+		if (worker->sandbox)
+			sandbox_note_activity(worker->sandbox);
+	}
+	return code;
+}
+
+static void on_readable(LOOP_CALLBACK(context))
+{
+	struct pump *pump = context;
+	const int code = move_chunk(pump);
+	struct error err;
+
+	if (code && code != EAGAIN) {
+		event_del(pump->readable);
+		(void)error_code(&err, code, "cannot read its terminal");
+		report_fault(pump->worker, FAULT_STREAM, "read", &err);
+		sandbox_kill(pump->worker->sandbox);
+	} else if (tape_must_wait(pump->worker->tape)) {
+		event_del(pump->readable);
+		loop_arm(pump->retry_timer, READER_RETRY_MS);
+	}
+}
+
+static void on_retry(LOOP_CALLBACK(context))
+{
+	struct pump *pump = context;
+
+	if (tape_must_wait(pump->worker->tape))
+		loop_arm(pump->retry_timer, READER_RETRY_MS);
+	else
+		event_add(pump->readable, NULL);
+}
+
+struct pump *pump_new(struct worker *worker)
+{
+	struct pump *pump = xcalloc(1, sizeof(*pump));
+
+	pump->worker = worker;
+	pump->slave_fd = -1;
+	pump->retry_timer = loop_timer(worker->base, on_retry, pump);
+	return pump;
+}
+
+static void detach(struct pump *pump)
+{
+	event_del(pump->retry_timer);
+	loop_drop(&pump->readable);
+	fd_close(&pump->slave_fd);
+	pty_free(take_ptr(&pump->pty));
+}
+
+void pump_free(struct pump *pump)
+{
+	detach(pump);
+	loop_drop(&pump->retry_timer);
+	free(pump);
+}
+
+void pump_attach(struct pump *pump, int master_fd)
+{
+	const struct worker *worker = pump->worker;
+
+	pump_drain(pump);
+	pump->pty = pty_new(worker->base, master_fd);
+	pump->slave_fd = ioctl(master_fd, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	pump->readable = loop_watch(worker->base, master_fd, EV_READ, on_readable, pump);
+	pty_resize(pump->pty, term_cols(worker->term), term_rows(worker->term));
+}
+
+void pump_drain(struct pump *pump)
+{
+	for (int chunks = 0; pump->pty && chunks < DRAIN_CHUNKS_MAX && move_chunk(pump) == 0;)
+		chunks++;
+	detach(pump);
+}
+
+int pump_fd(const struct pump *pump)
+{
+	return pump->pty ? pty_fd(pump->pty) : -1;
+}
+
+int pump_write(struct pump *pump, const void *bytes, size_t len, struct error *err)
+{
+	const struct worker *worker = pump->worker;
+
+	if (!pump->pty || !worker->program_id)
+		return error_set(err, "%s is not taking input: its command is not running",
+		                 worker->orders.name);
+	if (pty_write(pump->pty, bytes, len, err) < 0)
+		return -1;
+	viewers_expect_echo(worker->viewers);
+	status_note_input(worker->status);
+	return 0;
+}
+
+size_t pump_backlog(const struct pump *pump)
+{
+	return pump->pty ? pty_backlog(pump->pty) : 0;
+}
+
+void pump_resize(struct pump *pump, int cols, int rows)
+{
+	const struct worker *worker = pump->worker;
+
+	if (cols == term_cols(worker->term) && rows == term_rows(worker->term))
+		return;
+	tape_resize(worker->tape, cols, rows);
+	if (pump->pty)
+		pty_resize(pump->pty, term_cols(worker->term), term_rows(worker->term));
+	status_note_resize(worker->status);
+	viewers_changed(worker->viewers);
+}

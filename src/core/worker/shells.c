@@ -1,0 +1,211 @@
+#include "core/worker/shells.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "core/sandbox/sandbox.h"
+#include "core/worker/life.h"
+#include "core/worker/pty.h"
+#include "core/worker/report.h"
+
+enum {
+	CHUNK_BYTES = 64 << 10,
+	LAST_CHUNKS_MAX = 4
+};
+
+struct shell {
+	LIST_ENTRY(shell) link;
+	struct worker *worker;
+	uint32_t peer;  /* 0 once it has gone */
+	int program_id; /* 0 until it is opened */
+	struct pty *pty;
+	struct event *readable; /* not pending while output awaits its acknowledgement */
+};
+
+struct shells {
+	struct worker *worker;
+	LIST_HEAD(, shell) list;
+};
+
+static void shell_free(struct shell *shell)
+{
+	LIST_REMOVE(shell, link);
+	loop_drop(&shell->readable);
+	pty_free(shell->pty);
+	free(shell);
+}
+
+static void shell_end(struct shell *shell)
+{
+	struct worker *worker = shell->worker;
+
+	shell_free(shell);
+	life_shell_ended(worker);
+}
+
+static ssize_t relay_output(const struct shell *shell)
+{
+	AUTO_BUFFER struct buffer chunk = { 0 };
+	ssize_t got = 0;
+
+	while (chunk.len < CHUNK_BYTES &&
+	       (got = read(pty_fd(shell->pty), buffer_reserve(&chunk, CHUNK_BYTES), CHUNK_BYTES)) >
+	               0)
+		buffer_commit(&chunk, (size_t)got);
+	if (chunk.len == 0)
+		return got;
+	report_bytes(shell->worker, MSG_SHELL_OUTPUT, shell->peer, &chunk);
+	return (ssize_t)chunk.len;
+}
+
+static void on_readable(LOOP_CALLBACK(context))
+{
+	struct shell *shell = context;
+
+	if (relay_output(shell) < 0 && errno == EAGAIN)
+		event_add(shell->readable, NULL);
+}
+
+static void on_terminal(void *context, int master_fd)
+{
+	struct shell *shell = context;
+
+	shell->pty = pty_new(shell->worker->base, master_fd);
+	shell->readable =
+		xcheck(event_new(shell->worker->base, master_fd, EV_READ, on_readable, shell));
+}
+
+static void on_failed(void *context, const struct error *why)
+{
+	struct shell *shell = context;
+
+	report_refusal(shell->worker, shell->peer, why);
+	shell_end(shell);
+}
+
+static void on_started(void *context)
+{
+	const struct shell *shell = context;
+
+	report(shell->worker, MSG_REPLY, shell->peer, NULL);
+	event_add(shell->readable, NULL);
+}
+
+static void on_shell_exit(void *context, int wait_status, UNUSED int64_t time_ns)
+{
+	struct shell *shell = context;
+	AUTO_FIELDS struct fields body = { 0 };
+
+	for (int chunks = 0; chunks < LAST_CHUNKS_MAX && relay_output(shell) > 0;)
+		chunks++;
+	fields_add_int(&body, "exit_code", process_exit_code(wait_status));
+	report(shell->worker, MSG_SHELL_EXIT, shell->peer, &body);
+	shell_end(shell);
+}
+
+static int open_shell(struct shell *shell, const struct fields *request, struct error *err)
+{
+	/* The operator's own shell where the sandbox has it. */
+	static const char choose[] = "for s in \"$1\" bash; do command -v \"$s\" >/dev/null && "
+				     "exec \"$s\"; done; exec sh";
+	const struct worker *worker = shell->worker;
+	const char *script = fields_get(request, "script", NULL);
+	const char *const interactive[] = { "/bin/sh", "-c", choose, "sh", getenv("SHELL"), NULL };
+	const char *const scripted[] = { "/bin/sh", "-c",   "exec </dev/null; eval \"$1\"",
+		                         "sh",      script, NULL };
+	const struct sandbox_program program = {
+		.argv = script ? scripted : interactive,
+		.env = strlist_items(&worker->orders.grants),
+		.dir = worker->spec.dir,
+		.cols = (int)fields_get_int(request, "cols", worker->spec.cols),
+		.rows = (int)fields_get_int(request, "rows", worker->spec.rows),
+	};
+	const struct sandbox_program_events events = { on_terminal, on_failed, on_started,
+		                                       on_shell_exit, shell };
+
+	if (worker->phase < PHASE_SETUP || worker->phase > PHASE_CHECK || shell->program_id)
+		return error_set(err, "cannot open a shell: the sandbox of %s is closed",
+		                 worker->orders.name);
+
+	const int id = sandbox_spawn(worker->sandbox, &program, &events, err);
+
+	shell->program_id = id < 0 ? 0 : id;
+	return id;
+}
+
+static void hang_up(struct shell *shell)
+{
+	struct error ignored;
+
+	shell->peer = 0;
+	if (shell->program_id && shell->worker->sandbox)
+		sandbox_signal(shell->worker->sandbox, shell->program_id, SIGKILL, &ignored);
+	else
+		shell_end(shell);
+}
+
+static struct shell *find_or_add(struct shells *shells, const struct message *message)
+{
+	struct shell *shell;
+
+	LIST_FOREACH(shell, &shells->list, link)
+	{
+		if (shell->peer == message->peer)
+			return shell;
+	}
+	if (message->type != MSG_VISIT && message->type != MSG_SHELL_OPEN)
+		return NULL;
+	shell = xcalloc(1, sizeof(*shell));
+	shell->worker = shells->worker;
+	shell->peer = message->peer;
+	LIST_INSERT_HEAD(&shells->list, shell, link);
+	return shell;
+}
+
+void shells_handle(struct shells *shells, const struct message *message)
+{
+	const struct fields *body = &message->body;
+	struct shell *shell = find_or_add(shells, message);
+	struct error err;
+
+	if (!shell)
+		return;
+	if (message->type == MSG_PEER_GONE || message->type == MSG_LEAVE)
+		hang_up(shell);
+	else if (message->type == MSG_SHELL_OPEN && open_shell(shell, body, &err) < 0)
+		report_refusal(shells->worker, message->peer, &err);
+	else if (message->type == MSG_SHELL_ACK && shell->pty)
+		event_add(shell->readable, NULL);
+	else if (message->type == MSG_SHELL_RESIZE && shell->pty)
+		pty_resize(shell->pty, (int)fields_get_int(body, "cols", 0),
+		           (int)fields_get_int(body, "rows", 0));
+	else if (message->type == MSG_SHELL_INPUT && shell->pty &&
+	         pty_write(shell->pty, body->bytes.data, body->bytes.len, &err) < 0 &&
+	         err.code == ENOBUFS)
+		report_pair(shells->worker, MSG_NOTICE, "message", err.message);
+}
+
+bool shells_are_idle(const struct shells *shells)
+{
+	return LIST_EMPTY(&shells->list);
+}
+
+struct shells *shells_new(struct worker *worker)
+{
+	struct shells *shells = xcalloc(1, sizeof(*shells));
+
+	shells->worker = worker;
+	return shells;
+}
+
+void shells_free(struct shells *shells)
+{
+	for (struct shell *next, *shell = LIST_FIRST(&shells->list); shell; shell = next) {
+		next = LIST_NEXT(shell, link);
+		shell_free(shell);
+	}
+	free(shells);
+}

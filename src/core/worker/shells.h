@@ -1,0 +1,13 @@
+/* `paddock shell`: further terminals in the agent's sandbox, each for one client. */
+#pragma once
+
+#include "core/worker/state.h"
+
+struct shells *shells_new(struct worker *worker);
+void shells_free(struct shells *shells);
+
+/* Takes MSG_VISIT, MSG_LEAVE, the MSG_SHELL messages and MSG_PEER_GONE. */
+void shells_handle(struct shells *shells, const struct message *message);
+
+/* Whether no client has a shell, or is about to open one. */
+bool shells_are_idle(const struct shells *shells);

@@ -1,0 +1,53 @@
+/* What the worker's files share. Nothing outside this directory includes it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "core/agent/orders.h"
+#include "core/agent/spec.h"
+#include "core/home.h"
+#include "core/protocol/channel.h"
+#include "core/protocol/loop.h"
+
+/* In the order in which they come. Any may be skipped. */
+enum phase {
+	PHASE_ORDERS,    /* waiting for them */
+	PHASE_WORKSPACE, /* a job builds it */
+	PHASE_SANDBOX,   /* being built, then waiting for MSG_RELEASE */
+	PHASE_SETUP,
+	PHASE_COMMAND, /* or the shells of a visit */
+	PHASE_CHECK,
+	PHASE_CLOSING,    /* the sandbox has been killed */
+	PHASE_CHECKPOINT, /* it is gone, and the last checkpoint is being taken */
+	PHASE_SEALED,
+};
+
+struct worker {
+	struct event_base *base;
+	struct channel *channel;
+	struct home home;
+	struct orders orders;
+	struct agent_spec spec;
+
+	enum phase phase;
+	bool halted; /* the supervisor has killed the sandbox */
+	bool interrupted;
+	struct job *workspace_job;
+	int claim_fd;
+	struct sandbox *sandbox;
+	int program_id;    /* of the setup or the command while it runs; else 0 */
+	int wait_status;   /* the command's, once it has ended */
+	int64_t exited_ns; /* when that was */
+
+	struct term *term;
+	struct tape *tape;
+	struct pump *pump;
+	struct typist *typist;
+	struct viewers *viewers;
+	struct shells *shells;
+	struct status *status;
+	struct checkpoints *checkpoints;
+	struct check *check;
+};

@@ -1,0 +1,192 @@
+#include "core/worker/status.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "core/term/term.h"
+#include "core/worker/checkpoints.h"
+#include "core/worker/probe.h"
+#include "core/worker/pump.h"
+#include "core/worker/report.h"
+#include "core/worker/tape.h"
+#include "store/agent_info.h"
+
+enum {
+	QUIET_MS = 1500,
+	REDRAW_MS = 400, /* output this soon after a resize is no sign of work */
+	CHANGE_MS = 50,  /* an agent that flips its state faster is heard only this often */
+};
+
+struct verdict {
+	enum agent_state state;
+	const char *rule; /* static */
+	char reason[TERM_MESSAGE_BYTES];
+};
+
+struct status {
+	struct worker *worker;
+	bool judging;
+	struct verdict shown;
+	int64_t shown_ms;
+	int64_t active_ms; /* of the last output or input */
+	int64_t resized_ms;
+	bool quiet;
+	bool reads_terminal; /* found by the one probe after it went quiet */
+	struct event *quiet_timer;
+	struct event *change_timer;
+};
+
+static bool judge_by_escape(struct verdict *out, const struct term *term)
+{
+	const struct term_status *said = term_status(term);
+
+	if (said->activity == TERM_ACTIVITY_NONE)
+		return false;
+	out->rule = "osc 7501";
+	out->state = said->activity == TERM_ACTIVITY_WORKING   ? AGENT_WORKING
+	             : said->activity == TERM_ACTIVITY_BLOCKED ? AGENT_WAITING
+	                                                       : AGENT_IDLE;
+	if (said->activity == TERM_ACTIVITY_BLOCKED || said->activity == TERM_ACTIVITY_ERROR)
+		memcpy(out->reason, said->message, sizeof(out->reason));
+	return true;
+}
+
+static void judge_by_activity(struct verdict *out, const struct status *status)
+{
+	if (!status->quiet)
+		*out = (struct verdict){ AGENT_WORKING, "output" };
+	else if (status->reads_terminal)
+		*out = (struct verdict){ AGENT_WAITING, "reads its terminal" };
+	else
+		*out = (struct verdict){ AGENT_IDLE, "quiet" };
+}
+
+static void show(struct status *status, const struct verdict *verdict)
+{
+	const struct worker *worker = status->worker;
+	const char *state = agent_state_names[verdict->state];
+	AUTO_FIELDS struct fields body = { 0 };
+
+	status->shown = *verdict;
+	status->shown_ms = clock_now_ms();
+	fields_add(&body, "state", state);
+	fields_add(&body, "rule", verdict->rule);
+	fields_add(&body, "reason", verdict->reason);
+	report(worker, MSG_STATUS, 0, &body);
+	tape_state(worker->tape, state, *verdict->reason ? verdict->reason : NULL);
+}
+
+static void judge(struct status *status)
+{
+	const struct worker *worker = status->worker;
+	const enum agent_state before = status->shown.state;
+	struct verdict verdict = { 0 };
+	const bool declared = judge_by_escape(&verdict, worker->term);
+
+	if (!declared)
+		judge_by_activity(&verdict, status);
+	if (verdict.state == before && verdict.rule == status->shown.rule &&
+	    strcmp(verdict.reason, status->shown.reason) == 0)
+		return;
+	if (clock_now_ms() - status->shown_ms < CHANGE_MS) {
+		loop_arm_once(status->change_timer, CHANGE_MS);
+		return;
+	}
+	show(status, &verdict);
+	if (verdict.state == AGENT_WAITING && before != AGENT_WAITING)
+		tape_mark(worker->tape, MARK_QUESTION, 0, *verdict.reason ? verdict.reason : NULL);
+	if (before != AGENT_WORKING || verdict.state == AGENT_WORKING)
+		return;
+
+	/* A plain command's turn ends when it asks for more; an agent says so itself. */
+	if (declared ? verdict.state == AGENT_IDLE : verdict.state == AGENT_WAITING) {
+		tape_mark(worker->tape, MARK_TURN, 0, NULL);
+		checkpoints_request(worker->checkpoints, CHECKPOINT_TURN);
+	} else if (declared) {
+		checkpoints_request(worker->checkpoints, CHECKPOINT_SETTLED);
+	}
+}
+
+static void on_change_timer(LOOP_CALLBACK(context))
+{
+	judge(context);
+}
+
+static void on_quiet_timer(LOOP_CALLBACK(context))
+{
+	struct status *status = context;
+	const struct worker *worker = status->worker;
+	const int64_t left_ms = status->active_ms + QUIET_MS - clock_now_ms();
+
+	if (left_ms > 0) {
+		loop_arm(status->quiet_timer, left_ms);
+		return;
+	}
+	status->quiet = true;
+	status->reads_terminal = probe_reads_terminal(pump_fd(worker->pump));
+	judge(status);
+	checkpoints_request(worker->checkpoints, CHECKPOINT_SETTLED);
+}
+
+static void note_activity(struct status *status)
+{
+	status->active_ms = clock_now_ms();
+	if (status->quiet)
+		loop_arm(status->quiet_timer, QUIET_MS);
+	status->quiet = false;
+}
+
+void status_note_output(struct status *status)
+{
+	if (!status->judging)
+		return;
+	if (clock_now_ms() - status->resized_ms > REDRAW_MS)
+		note_activity(status);
+	judge(status);
+}
+
+void status_note_input(struct status *status)
+{
+	if (!status->judging)
+		return;
+	status->resized_ms = 0;
+	note_activity(status);
+	judge(status);
+}
+
+void status_note_resize(struct status *status)
+{
+	if (status->quiet)
+		status->resized_ms = clock_now_ms();
+}
+
+void status_begin(struct status *status)
+{
+	status->judging = status->quiet = true;
+	note_activity(status);
+	judge(status);
+}
+
+void status_end(struct status *status)
+{
+	status->judging = false;
+	event_del(status->quiet_timer);
+	event_del(status->change_timer);
+}
+
+struct status *status_new(struct worker *worker)
+{
+	struct status *status = xcalloc(1, sizeof(*status));
+
+	status->worker = worker;
+	status->quiet_timer = loop_timer(worker->base, on_quiet_timer, status);
+	status->change_timer = loop_timer(worker->base, on_change_timer, status);
+	return status;
+}
+
+void status_free(struct status *status)
+{
+	loop_drop(&status->quiet_timer);
+	loop_drop(&status->change_timer);
+	free(status);
+}

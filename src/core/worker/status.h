@@ -1,0 +1,16 @@
+/* Decides between working, waiting and idle, and so when a turn has ended or output has settled. */
+#pragma once
+
+#include "core/worker/state.h"
+
+struct status *status_new(struct worker *worker);
+void status_free(struct status *status);
+
+/* It judges only between these two: while the command runs. */
+void status_begin(struct status *status);
+void status_end(struct status *status);
+
+/* Cheap enough for every read. */
+void status_note_output(struct status *status);
+void status_note_input(struct status *status);
+void status_note_resize(struct status *status);

@@ -1,0 +1,180 @@
+#include "core/worker/viewers.h"
+
+#include "base/clock.h"
+#include "core/term/term.h"
+#include "core/worker/pump.h"
+#include "core/worker/report.h"
+
+enum {
+	FRAME_MS = 16,
+	SYNCHRONIZED_HOLD_MS = 150
+};
+
+struct viewer {
+	uint32_t peer;
+	uint64_t stamp;
+	bool unacknowledged;
+};
+
+struct viewers {
+	struct worker *worker;
+	struct viewer *items;
+	size_t count;
+	struct event *frame_timer;
+	int64_t due_ms; /* of that timer */
+	int64_t last_frame_ms;
+	int64_t held_since_ms; /* by a synchronized update; else 0 */
+	bool expects_echo;
+	uint32_t size_owner;
+};
+
+static void send_frame(const struct viewers *viewers, struct viewer *viewer)
+{
+	AUTO_BUFFER struct buffer frame = { 0 };
+
+	if (viewer->unacknowledged ||
+	    !term_encode_frame(viewers->worker->term, &viewer->stamp, &frame))
+		return;
+	/* Only the largest screen, full of combining marks, can be too long. */
+	if (frame.len > MESSAGE_PAYLOAD_MAX) {
+		viewer->stamp = 0;
+		return;
+	}
+	viewer->unacknowledged = true;
+	report_bytes(viewers->worker, MSG_FRAME, viewer->peer, &frame);
+}
+
+static void on_frame_timer(LOOP_CALLBACK(context))
+{
+	viewers_changed(context);
+}
+
+void viewers_changed(struct viewers *viewers)
+{
+	if (viewers->count == 0)
+		return;
+
+	const int64_t now_ms = clock_now_ms();
+	int64_t due_ms = viewers->expects_echo ? now_ms : viewers->last_frame_ms + FRAME_MS;
+
+	if (!term_modes(viewers->worker->term)->synchronized)
+		viewers->held_since_ms = 0;
+	else if (!viewers->held_since_ms)
+		viewers->held_since_ms = now_ms;
+	if (viewers->held_since_ms && viewers->held_since_ms + SYNCHRONIZED_HOLD_MS > due_ms)
+		due_ms = viewers->held_since_ms + SYNCHRONIZED_HOLD_MS;
+	if (due_ms > now_ms) {
+		if (due_ms != viewers->due_ms || !evtimer_pending(viewers->frame_timer, NULL))
+			loop_arm(viewers->frame_timer, due_ms - now_ms);
+		viewers->due_ms = due_ms;
+		return;
+	}
+	for (size_t i = 0; i < viewers->count; i++) {
+		if (viewers->items[i].unacknowledged)
+			continue;
+		send_frame(viewers, &viewers->items[i]);
+		if (viewers->items[i].unacknowledged) {
+			viewers->last_frame_ms = now_ms;
+			viewers->expects_echo = false;
+		}
+	}
+}
+
+void viewers_expect_echo(struct viewers *viewers)
+{
+	viewers->expects_echo = true;
+}
+
+static struct viewer *find(const struct viewers *viewers, uint32_t peer)
+{
+	for (size_t i = 0; i < viewers->count; i++) {
+		if (viewers->items[i].peer == peer)
+			return &viewers->items[i];
+	}
+	return NULL;
+}
+
+static void forget(struct viewers *viewers, uint32_t peer)
+{
+	struct viewer *viewer = find(viewers, peer);
+
+	if (viewer)
+		*viewer = viewers->items[--viewers->count];
+}
+
+static void watch(struct viewers *viewers, uint32_t peer)
+{
+	forget(viewers, peer);
+	viewers->items = xgrow(viewers->items, viewers->count, sizeof(*viewers->items));
+	viewers->items[viewers->count].peer = peer;
+	send_frame(viewers, &viewers->items[viewers->count++]);
+}
+
+static void send_snapshot(const struct worker *worker, uint32_t peer)
+{
+	AUTO_BUFFER struct buffer saved = { 0 };
+	struct error err;
+
+	term_save(worker->term, TERM_HISTORY_ROWS, &saved);
+	if (saved.len <= MESSAGE_PAYLOAD_MAX) {
+		report_bytes(worker, MSG_REPLY, peer, &saved);
+		return;
+	}
+	(void)error_set(&err, "the screen of %s is too large to send", worker->orders.name);
+	report_refusal(worker, peer, &err);
+}
+
+static void resize(struct viewers *viewers, uint32_t owner, int64_t cols, int64_t rows)
+{
+	viewers->size_owner = owner;
+	if (cols > 0 && rows > 0 && viewers->worker->phase <= PHASE_COMMAND &&
+	    !viewers->worker->halted)
+		pump_resize(viewers->worker->pump,
+		            (int)(cols < TERM_COLS_MAX ? cols : TERM_COLS_MAX),
+		            (int)(rows < TERM_ROWS_MAX ? rows : TERM_ROWS_MAX));
+}
+
+void viewers_handle(struct viewers *viewers, const struct message *message)
+{
+	const struct worker *worker = viewers->worker;
+	struct viewer *viewer = find(viewers, message->peer);
+
+	switch (message->type) {
+	case MSG_WATCH:
+		watch(viewers, message->peer);
+		break;
+	case MSG_FRAME_ACK:
+		if (viewer)
+			viewer->unacknowledged = false;
+		viewers_changed(viewers);
+		break;
+	case MSG_RESIZE:
+		resize(viewers, message->peer, fields_get_int(&message->body, "cols", 0),
+		       fields_get_int(&message->body, "rows", 0));
+		break;
+	case MSG_SNAPSHOT:
+		send_snapshot(worker, message->peer);
+		break;
+	default:
+		forget(viewers, message->peer);
+		if (message->type == MSG_PEER_GONE && viewers->size_owner == message->peer)
+			resize(viewers, 0, worker->spec.cols, worker->spec.rows);
+		break;
+	}
+}
+
+struct viewers *viewers_new(struct worker *worker)
+{
+	struct viewers *viewers = xcalloc(1, sizeof(*viewers));
+
+	viewers->worker = worker;
+	viewers->frame_timer = loop_timer(worker->base, on_frame_timer, viewers);
+	return viewers;
+}
+
+void viewers_free(struct viewers *viewers)
+{
+	loop_drop(&viewers->frame_timer);
+	free(viewers->items);
+	free(viewers);
+}

@@ -1,0 +1,174 @@
+#include "core/worker/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/fault.h"
+#include "core/job.h"
+#include "core/sandbox/sandbox.h"
+#include "core/term/term.h"
+#include "core/worker/check.h"
+#include "core/worker/checkpoints.h"
+#include "core/worker/life.h"
+#include "core/worker/prepare.h"
+#include "core/worker/pump.h"
+#include "core/worker/report.h"
+#include "core/worker/shells.h"
+#include "core/worker/status.h"
+#include "core/worker/tape.h"
+#include "core/worker/typist.h"
+#include "core/worker/viewers.h"
+#include "core/workspace/workspace.h"
+
+enum {
+	LAST_WORDS_MS = 60000
+};
+
+/* Without its supervisor nothing may run on. The group holds our jobs, their git and bwrap. */
+static void die_with_group(UNUSED int number)
+{
+	kill(0, SIGKILL);
+}
+
+static void take_orders(struct worker *worker, const struct fields *body)
+{
+	struct error err;
+
+	orders_decode(&worker->orders, body);
+	if (agent_spec_decode(&worker->spec, body, &err) < 0 ||
+	    home_open(&worker->home, &err) < 0) {
+		life_fail(worker, FAULT_FATAL, "orders", &err);
+		return;
+	}
+	term_resize(worker->term, (int)worker->spec.cols, (int)worker->spec.rows);
+	fault_point("worker.start");
+	prepare_begin(worker);
+}
+
+static void take_input(const struct worker *worker, const struct buffer *bytes)
+{
+	struct error err;
+
+	if (pump_write(worker->pump, bytes->data, bytes->len, &err) == 0)
+		return;
+	if (err.code == ENOBUFS)
+		report_pair(worker, MSG_NOTICE, "message", err.message);
+	else if (err.code)
+		report_fault(worker, FAULT_STREAM, "write", &err);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+	struct worker *worker = context;
+
+	switch (message->type) {
+	case MSG_ORDERS:
+		take_orders(worker, &message->body);
+		break;
+	case MSG_RELEASE:
+		life_release(worker);
+		break;
+	case MSG_INTERRUPT:
+		life_interrupt(worker);
+		break;
+	case MSG_HALT:
+		life_halt(worker);
+		break;
+	case MSG_INPUT:
+		take_input(worker, &message->body.bytes);
+		break;
+	case MSG_SEND:
+		typist_send(worker->typist, message->peer, fields_get(&message->body, "text", ""));
+		break;
+	case MSG_FOLLOW:
+		tape_follow(worker->tape, message->peer);
+		break;
+	case MSG_WATCH:
+	case MSG_UNWATCH:
+	case MSG_FRAME_ACK:
+	case MSG_RESIZE:
+	case MSG_SNAPSHOT:
+		viewers_handle(worker->viewers, message);
+		break;
+	case MSG_VISIT:
+	case MSG_LEAVE:
+	case MSG_SHELL_OPEN:
+	case MSG_SHELL_INPUT:
+	case MSG_SHELL_RESIZE:
+	case MSG_SHELL_ACK:
+		shells_handle(worker->shells, message);
+		break;
+	case MSG_PEER_GONE:
+		tape_unfollow(worker->tape, message->peer);
+		viewers_handle(worker->viewers, message);
+		shells_handle(worker->shells, message);
+		break;
+	default:
+		break;
+	}
+}
+
+static void on_close(UNUSED void *context, UNUSED const struct error *err)
+{
+	die_with_group(SIGHUP);
+}
+
+static void assemble(struct worker *worker)
+{
+	static const struct channel_handlers handlers = { on_message, on_close, NULL };
+
+	worker->channel = channel_new(worker->base, WORKER_CHANNEL_FD, &handlers, worker);
+	worker->term = term_new(AGENT_DEFAULT_COLS, AGENT_DEFAULT_ROWS, TERM_HISTORY_ROWS);
+	worker->tape = tape_new(worker);
+	worker->pump = pump_new(worker);
+	worker->typist = typist_new(worker);
+	worker->viewers = viewers_new(worker);
+	worker->shells = shells_new(worker);
+	worker->status = status_new(worker);
+	worker->checkpoints = checkpoints_new(worker);
+	worker->check = check_new(worker);
+}
+
+static void take_apart(struct worker *worker)
+{
+	sandbox_free(worker->sandbox);
+	workspace_release(&worker->claim_fd);
+	check_free(worker->check);
+	checkpoints_free(worker->checkpoints);
+	status_free(worker->status);
+	shells_free(worker->shells);
+	viewers_free(worker->viewers);
+	typist_free(worker->typist);
+	pump_free(worker->pump);
+	tape_free(worker->tape);
+	term_free(worker->term);
+	channel_free(worker->channel);
+	agent_spec_free(&worker->spec);
+	orders_free(&worker->orders);
+	home_free(&worker->home);
+	event_base_free(worker->base);
+}
+
+int worker_main(void)
+{
+	struct worker worker = { .claim_fd = -1 };
+	struct error err;
+
+	/* Run by hand, it would take its caller's group with it. */
+	if (getpgrp() != getpid() || fcntl(WORKER_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+	    loop_new(&worker.base, &err) < 0)
+		return EXIT_FAILURE;
+	prctl(PR_SET_NAME, "paddock");
+	signal(SIGHUP, die_with_group);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	assemble(&worker);
+	event_base_dispatch(worker.base);
+	channel_flush(worker.channel, LAST_WORDS_MS);
+	take_apart(&worker);
+	return EXIT_SUCCESS;
+}
