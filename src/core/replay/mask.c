@@ -1,6 +1,7 @@
 #include "core/replay/mask.h"
 
 #include <stdbool.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/buffer.h"
@@ -162,4 +163,13 @@ const char *mask_take(struct mask *mask, size_t len)
 		return NULL;
 	mask->taken += len;
 	return buffer_text(&mask->held) + (mask->taken - len - mask->held_from);
+}
+
+void mask_whole(struct mask *mask, struct buffer *text)
+{
+	if (text->len == 0)
+		return;
+	mask_feed(mask, text->data, text->len);
+	mask_finish(mask);
+	memcpy(text->data, mask_take(mask, text->len), text->len);
 }

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 struct anchor;
+struct buffer;
 struct mask;
 
 enum {
@@ -32,3 +33,6 @@ void mask_finish(struct mask *mask);
  * next feed. Gives NULL, and takes nothing, while later output could still change them.
  */
 const char *mask_take(struct mask *mask, size_t len);
+
+/* Masks TEXT in place, as a stream of its own. MASK holds nothing else. */
+void mask_whole(struct mask *mask, struct buffer *text);

@@ -31,8 +31,7 @@ static void drop_marks(struct recording *recording, size_t count)
 	        recording->mark_count * sizeof(*recording->marks));
 }
 
-/* How many marks lie at or before TIME_MS. */
-static size_t count_marks(const struct recording *recording, int64_t time_ms)
+size_t recording_count_marks(const struct recording *recording, int64_t time_ms)
 {
 	size_t low = 0;
 	for (size_t high = recording->mark_count; low < high;) {
@@ -48,17 +47,26 @@ static size_t count_marks(const struct recording *recording, int64_t time_ms)
 const struct mark *recording_mark_at(const struct recording *recording, enum mark_kind kind,
                                      int64_t time_ms)
 {
-	for (size_t i = count_marks(recording, time_ms); i-- > 0;)
+	for (size_t i = recording_count_marks(recording, time_ms); i-- > 0;)
 		if (recording->marks[i].kind == kind)
 			return &recording->marks[i];
 	return NULL;
+}
+
+bool recording_has_gap(const struct recording *recording, int64_t from_ms, int64_t to_ms)
+{
+	for (size_t i = recording_count_marks(recording, from_ms - 1);
+	     i < recording->mark_count && recording->marks[i].time_ms <= to_ms; i++)
+		if (recording->marks[i].kind == MARK_GAP)
+			return true;
+	return false;
 }
 
 static void add_mark(struct recording *recording, const struct mark *mark)
 {
 	if (recording->mark_count == MARKS_MAX)
 		drop_marks(recording, MARKS_MAX / 2);
-	size_t at = count_marks(recording, mark->time_ms);
+	size_t at = recording_count_marks(recording, mark->time_ms);
 	struct mark *marks = xgrow(recording->marks, recording->mark_count, sizeof(*marks));
 	memmove(marks + at + 1, marks + at, (recording->mark_count++ - at) * sizeof(*marks));
 	marks[at] = *mark;
@@ -108,22 +116,42 @@ void recording_note_gap(struct recording *recording, int64_t time_ms, const char
 		add_gap(recording, time_ms, 0, text);
 }
 
-static void add_activity(struct recording *recording, int64_t time_ms, int64_t bytes)
+static struct activity join(struct activity one, struct activity next)
+{
+	one.span_ms = MAX(one.span_ms, next.time_ms + next.span_ms - one.time_ms);
+	one.bytes += next.bytes;
+	return one;
+}
+
+/* Halves the list, joining the nearest neighbours first so that idle stretches survive. */
+static void coarsen_activity(struct recording *recording)
 {
 	struct activity *list = recording->activity;
-	if (recording->activity_count == ACTIVITY_MAX) {
-		for (size_t i = 0; i < ACTIVITY_MAX / 2; i++)
-			list[i] = (struct activity){ list[2 * i].time_ms,
-				                     list[2 * i].bytes + list[2 * i + 1].bytes };
-		recording->activity_count /= 2;
+	for (int64_t near_ms = CHUNK_ACTIVITY_MS; recording->activity_count > ACTIVITY_MAX / 2;
+	     near_ms *= 2) {
+		size_t last = 0;
+		for (size_t i = 1; i < recording->activity_count; i++) {
+			if (list[i].time_ms - list[last].time_ms <= near_ms)
+				list[last] = join(list[last], list[i]);
+			else
+				list[++last] = list[i];
+		}
+		recording->activity_count = last + 1;
 	}
+}
+
+static void add_activity(struct recording *recording, struct activity activity)
+{
+	if (recording->activity_count == ACTIVITY_MAX)
+		coarsen_activity(recording);
+	struct activity *list = recording->activity;
 	size_t count = recording->activity_count;
-	if (count > 0 && time_ms - list[count - 1].time_ms < CHUNK_ACTIVITY_MS) {
-		list[count - 1].bytes += bytes;
+	if (count > 0 && activity.time_ms - list[count - 1].time_ms < CHUNK_ACTIVITY_MS) {
+		list[count - 1] = join(list[count - 1], activity);
 		return;
 	}
 	recording->activity = xgrow(list, count, sizeof(*list));
-	recording->activity[recording->activity_count++] = (struct activity){ time_ms, bytes };
+	recording->activity[recording->activity_count++] = activity;
 }
 
 static bool add_block(struct recording *recording, struct block block)
@@ -168,8 +196,11 @@ static bool take_index(struct recording *recording, const struct chunk *chunk)
 			    !add_block(recording, block))
 				return false;
 		} else if (entry == INDEX_ACTIVITY) {
-			int64_t time_ms = unpack_number(&in, CHUNK_TIME_MAX_MS);
-			add_activity(recording, time_ms, unpack_number(&in, UINT32_MAX));
+			struct activity activity;
+			activity.time_ms = unpack_number(&in, CHUNK_TIME_MAX_MS);
+			activity.span_ms = unpack_number(&in, CHUNK_TIME_MAX_MS);
+			activity.bytes = unpack_number(&in, UINT32_MAX);
+			add_activity(recording, activity);
 		} else {
 			take_mark(recording, &in, entry == INDEX_CARRIED_MARK);
 		}
@@ -235,7 +266,9 @@ static void take_chunk(struct recording *recording, struct chunk *chunk)
 		add_block(recording, recording->opening);
 		recording->opening.offset = -1;
 	} else if (chunk->type == CHUNK_OUTPUT && unpack_timings(&chunk->payload, &timing)) {
-		add_activity(recording, timing.first_ms, timing.len);
+		add_activity(recording,
+		             (struct activity){ timing.first_ms, timing.last_ms - timing.first_ms,
+		                                timing.len });
 		recording->output_bytes += timing.len;
 		recording->duration_ms = MAX(recording->duration_ms, timing.last_ms);
 	} else if (chunk->type == CHUNK_MARK || chunk->type == CHUNK_CARRIED_MARK) {

@@ -13,6 +13,7 @@ struct error;
 
 struct activity {
 	int64_t time_ms;
+	int64_t span_ms;
 	int64_t bytes;
 };
 
@@ -57,6 +58,10 @@ int recording_refresh(struct recording *recording, struct error *err);
 
 /* The last block that starts by TIME_MS, or else the first. */
 size_t recording_block_at(const struct recording *recording, int64_t time_ms);
+/* How many marks lie at or before TIME_MS. */
+size_t recording_count_marks(const struct recording *recording, int64_t time_ms);
+/* Whether a gap is known to begin within FROM_MS..TO_MS. */
+bool recording_has_gap(const struct recording *recording, int64_t from_ms, int64_t to_ms);
 /* The last mark of KIND by TIME_MS, or NULL. It lives until the recording changes. */
 const struct mark *recording_mark_at(const struct recording *recording, enum mark_kind kind,
                                      int64_t time_ms);

@@ -59,6 +59,7 @@ struct writer {
 
 	struct buffer entries; /* for the next index */
 	int64_t activity_ms;
+	int64_t activity_end_ms;
 	int64_t activity_bytes;
 
 	int64_t stored_position;
@@ -174,8 +175,20 @@ static void close_activity(struct writer *writer)
 		return;
 	pack_number(&writer->entries, INDEX_ACTIVITY);
 	pack_number(&writer->entries, writer->activity_ms);
+	pack_number(&writer->entries, writer->activity_end_ms - writer->activity_ms);
 	pack_number(&writer->entries, writer->activity_bytes);
 	writer->activity_bytes = 0;
+}
+
+static void count_stored(struct writer *writer, int64_t len)
+{
+	if (writer->pending.first_ms - writer->activity_ms >= CHUNK_ACTIVITY_MS)
+		close_activity(writer);
+	if (writer->activity_bytes == 0)
+		writer->activity_ms = writer->pending.first_ms;
+	writer->activity_end_ms = writer->pending.latest_ms;
+	writer->activity_bytes += len;
+	writer->stored_position += len;
 }
 
 static void clear_output(struct pending *pending)
@@ -204,12 +217,8 @@ int writer_flush(struct writer *writer, struct error *err)
 	if (write_chunks(writer, len > 0 ? pending->first_ms : pending->latest_ms, err) < 0)
 		return -1;
 
-	writer->stored_position += len;
-	if (len > 0 && pending->first_ms - writer->activity_ms >= CHUNK_ACTIVITY_MS) {
-		close_activity(writer);
-		writer->activity_ms = pending->first_ms;
-	}
-	writer->activity_bytes += len;
+	if (len > 0)
+		count_stored(writer, len);
 	buffer_add(&writer->entries, pending->mark_entries.data, pending->mark_entries.len);
 	buffer_truncate(&pending->marks, 0);
 	buffer_truncate(&pending->mark_entries, 0);

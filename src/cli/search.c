@@ -1,0 +1,90 @@
+#include "core/replay/search.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "cli/print.h"
+#include "cli/replay.h"
+#include "core/home.h"
+#include "core/replay/archive.h"
+#include "core/replay/hits.h"
+#include "core/replay/needle.h"
+
+enum {
+	LIMIT_MAX = 1000000
+};
+
+static void print_as_json(const struct hits *hits, const struct archive *archive)
+{
+	json_t *list = xcheck(json_array());
+	for (size_t i = 0; i < hits->count; i++) {
+		const struct hit *hit = &hits->items[i];
+		const struct agent_info *run = archive_run(archive, hit->run_id);
+		AUTO_FREE char *word = archive_agent_word(archive, run);
+		json_array_append_new(
+			list,
+			json_pack("{sI so so sf sf so}", "session", (json_int_t)run->session_id,
+		                  "agent", print_json_text(run->name), "replay",
+		                  print_json_text(word), "at", (double)hit->time_ms / 1000, "time",
+		                  (double)hit->wall_ms / 1000, "text", print_json_text(hit->line)));
+	}
+	print_json(list, false);
+}
+
+static void print_as_table(const struct hits *hits, const struct archive *archive)
+{
+	AUTO_STRLIST struct strlist cells = { 0 };
+	for (size_t i = 0; i < hits->count; i++) {
+		const struct hit *hit = &hits->items[i];
+		strlist_add(&cells, units_time(hit->wall_ms).text);
+		strlist_add_owned(&cells,
+		                  archive_agent_word(archive, archive_run(archive, hit->run_id)));
+		strlist_add_owned(&cells, xasprintf("--at %" PRId64 ".%03d", hit->time_ms / 1000,
+		                                    (int)(hit->time_ms % 1000)));
+		strlist_add(&cells, hit->line);
+	}
+	print_table(&cells, 4);
+}
+
+static int run_search(const struct args *args, struct error *err)
+{
+	int64_t limit = SEARCH_HITS_DEFAULT;
+	struct needle needle;
+	if (args_get_int(&limit, args, "limit", 1, LIMIT_MAX, err) < 0 ||
+	    needle_init(&needle, args->operands.items[0], err) < 0)
+		return -EXIT_USAGE;
+
+	AUTO_HOME struct home home = { 0 };
+	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_HITS struct hits hits = { (size_t)limit };
+	if (home_open(&home, err) < 0 || archive_load(&archive, &home, err) < 0 ||
+	    search_archive(&hits, &archive, &needle, err) < 0)
+		return -1;
+
+	(args_has(args, "json") ? print_as_json : print_as_table)(&hits, &archive);
+	for (size_t i = 0; i < hits.gaps.count; i++)
+		print_note("not searched: %s", hits.gaps.items[i]);
+	if (hits.more)
+		print_note("these are the first %zu hits; --limit allows more", hits.count);
+	if (hits.count > 0 || args_has(args, "json"))
+		return 0;
+	return error_set(err, "no recorded screen ever showed \"%s\"", needle.text);
+}
+
+const struct command search_command = {
+	.name = "search",
+	.operands = "TEXT",
+	.summary = "find text that was on any agent's screen",
+	.details = "Searches every session, also where colours or cursor moves split the text. "
+	           "Without\n"
+		   "a capital, case is ignored. Give a hit's name and --at to `paddock replay`.",
+	.options =
+		(const struct option_spec[]){
+			{ "json", NULL, "print an array of hits" },
+			{ "limit", "N", "stop after N hits (default 1000)" },
+			{ 0 },
+		},
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_search,
+};

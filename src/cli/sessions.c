@@ -1,0 +1,110 @@
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "cli/print.h"
+#include "cli/replay.h"
+#include "core/client/client.h"
+#include "core/replay/archive.h"
+
+static json_t *json_time(int64_t wall_ms)
+{
+	return wall_ms ? json_real((double)wall_ms / 1000) : json_null();
+}
+
+static json_t *session_json(const struct session_info *session,
+                            const struct session_summary *summary)
+{
+	json_t *agents = xcheck(json_array());
+	json_t *repositories = xcheck(json_array());
+	for (size_t i = 0; i < summary->boundaries.count; i++)
+		json_array_append_new(repositories, print_json_text(summary->boundaries.items[i]));
+	for (size_t i = 0; i < summary->agent_count; i++) {
+		const struct agent_info *agent = summary->agents[i];
+		json_array_append_new(
+			agents, json_pack("{so ss so so}", "name", print_json_text(agent->name),
+		                          "state", agent_state_names[agent->state], "reason",
+		                          print_json_text(agent->reason), "exit_code",
+		                          agent->exit_code < 0 ? json_null()
+		                                               : json_integer(agent->exit_code)));
+	}
+	return json_pack("{sI so so ss so so}", "id", (json_int_t)session->id, "started",
+	                 json_time(session->started_ms), "ended", json_time(session->ended_ms),
+	                 "ending", session_ending_names[session->ending], "repositories",
+	                 repositories, "agents", agents);
+}
+
+static void print_as_json(const struct archive *archive)
+{
+	json_t *list = xcheck(json_array());
+	for (size_t i = 0; i < archive->session_count; i++) {
+		AUTO_SESSION_SUMMARY struct session_summary summary;
+		archive_summarize(&summary, archive, &archive->sessions[i]);
+		json_array_append_new(list, session_json(&archive->sessions[i], &summary));
+	}
+	print_json(list, false);
+}
+
+/* "2 done, 1 failed" */
+static char *list_outcomes(const struct session_summary *summary)
+{
+	AUTO_STRLIST struct strlist parts = { 0 };
+	for (enum agent_state state = 0; agent_state_names[state]; state++) {
+		size_t count = session_summary_count(summary, state);
+		if (count > 0)
+			strlist_add_owned(&parts,
+			                  xasprintf("%zu %s", count, agent_state_names[state]));
+	}
+	return strlist_join(&parts, ", ");
+}
+
+static void print_as_table(const struct archive *archive)
+{
+	AUTO_STRLIST struct strlist cells = { 0 };
+	strlist_add_each(&cells, "SESSION", "STARTED", "TOOK", "ENDED", "REPOSITORIES", "OUTCOMES",
+	                 "AGENTS");
+	size_t columns = cells.count;
+	for (size_t i = 0; i < archive->session_count; i++) {
+		const struct session_info *session = &archive->sessions[i];
+		AUTO_SESSION_SUMMARY struct session_summary summary;
+		archive_summarize(&summary, archive, session);
+		AUTO_STRLIST struct strlist names = { 0 };
+		for (size_t a = 0; a < summary.agent_count; a++)
+			strlist_add(&names, summary.agents[a]->name);
+
+		strlist_add_owned(&cells, xasprintf("%" PRId64, session->id));
+		strlist_add_owned(&cells, xasprintf("%.16s", units_time(session->started_ms).text));
+		strlist_add_each(&cells, units_duration(summary.duration_ms).text,
+		                 session_ending_names[session->ending], summary.repositories);
+		strlist_add_owned(&cells, list_outcomes(&summary));
+		strlist_add_owned(&cells, strlist_join(&names, ", "));
+	}
+	print_table(&cells, columns);
+}
+
+static int run_sessions(const struct args *args, struct error *err)
+{
+	/* Only a supervisor can tell, and record, that the one before it crashed. */
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_ARCHIVE struct archive archive = { 0 };
+	if (client_open(&client, &print_progress, err) < 0 ||
+	    archive_load(&archive, client_home(client), err) < 0)
+		return -1;
+	if (args_has(args, "json"))
+		print_as_json(&archive);
+	else if (archive.session_count > 0)
+		print_as_table(&archive);
+	else
+		print_note("there is no session yet; start an agent with paddock run");
+	return 0;
+}
+
+const struct command sessions_command = {
+	.name = "sessions",
+	.summary = "list sessions and how they ended",
+	.options =
+		(const struct option_spec[]){
+			{ "json", NULL, "print an array of sessions" },
+			{ 0 },
+		},
+	.run = run_sessions,
+};

@@ -1,0 +1,38 @@
+/* What a search found. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/strlist.h"
+
+struct fields;
+
+struct hit {
+	int64_t run_id;
+	int64_t run_ms;  /* in that run's recording */
+	int64_t time_ms; /* on the clock of the replay that was searched */
+	int64_t wall_ms;
+	char *line;
+};
+
+/* Set the limit and zero the rest. */
+struct hits {
+	size_t limit;
+	struct hit *items;
+	size_t count;
+	bool more;           /* the limit left some out */
+	struct strlist gaps; /* what could not be searched */
+};
+
+#define AUTO_HITS CLEANUP(hits_free)
+
+/* Copies HIT, if there is room. */
+void hits_add(struct hits *hits, const struct hit *hit);
+/* Keeps the limit. */
+void hits_free(struct hits *hits);
+
+/* For the way back from a job. */
+void hits_encode(struct fields *out, const struct hits *hits);
+void hits_decode(struct hits *hits, const struct fields *fields);

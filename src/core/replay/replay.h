@@ -1,0 +1,97 @@
+/* A session, one agent across its resumes, or a file: its agents' recordings on one clock. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "store/agent_info.h"
+#include "store/recording/mark.h"
+
+struct archive;
+struct error;
+struct home;
+struct player;
+struct recording;
+struct strlist;
+struct term;
+
+/* One of these is set. */
+struct replay_target {
+	int64_t session_id;
+	int64_t agent_id;
+	const char *path; /* a recording or an asciicast */
+};
+
+struct replay_run {
+	struct agent_info info;      /* as the catalog has it */
+	struct recording *recording; /* NULL if it cannot be played; then there is a problem */
+	char *problem;
+	int64_t start_ms; /* on the replay's clock */
+	int64_t end_ms;
+	int64_t wall_ms;    /* at its start; 0 if unknown */
+	int64_t resumed_ms; /* when the agent's next run began, in whatever session; or 0 */
+};
+
+struct replay_agent {
+	struct replay_run *runs; /* at least one */
+	size_t run_count;
+	struct agent_info shown; /* see replay_show() */
+	struct player *player;
+	size_t player_run;
+};
+
+struct replay {
+	struct replay_target target;
+	struct replay_agent *agents; /* at least one, in the order in which they began */
+	size_t agent_count;
+	int64_t duration_ms;
+	bool live; /* something in it is still being recorded */
+};
+
+#define AUTO_REPLAY CLEANUP(replay_close_at)
+
+/*
+ * What WORD names: a session's number, an agent, or a file. NULL is the latest session. Loads
+ * *ARCHIVE, which is zeroed at first, unless WORD can only be a file.
+ */
+int replay_find(struct replay_target *out, struct archive *archive, const struct home *home,
+                const char *word, struct error *err);
+
+/*
+ * Fails if nothing in it can be played. ARCHIVE may be NULL for a file. A session keeps real time;
+ * one agent's runs follow each other after a second.
+ */
+int replay_open(struct replay **out, const struct archive *archive,
+                const struct replay_target *target, struct error *err);
+/* Accepts NULL. */
+void replay_close(struct replay *replay);
+void replay_close_at(struct replay **replay);
+
+/* Takes in what a live one has recorded since. */
+int replay_refresh(struct replay *replay, struct error *err);
+
+/* NULL if there is none. */
+struct replay_agent *replay_agent(const struct replay *replay, int64_t agent_id);
+struct replay_agent *replay_agent_of_run(const struct replay *replay, int64_t run_id);
+/* The run that began last by TIME_MS, or NULL before the first. */
+const struct replay_run *replay_run_at(const struct replay_agent *agent, int64_t time_ms);
+/* Puts a time in one run's recording on the replay's clock; 0 if that run is not in it. */
+int64_t replay_time_of(const struct replay *replay, int64_t run_id, int64_t run_ms);
+
+/* Makes AGENT's shown info what it was at TIME_MS. False if it had not begun. */
+bool replay_show(struct replay_agent *agent, int64_t time_ms);
+/* *OUT is NULL if there is no screen then. It lives until the next call for that agent. */
+int replay_screen(const struct term **out, struct replay_agent *agent, int64_t time_ms,
+                  struct error *err);
+/* The number of its last checkpoint by TIME_MS; 0 is the base. */
+int64_t replay_checkpoint_at(const struct replay_agent *agent, int64_t time_ms);
+
+/* Adds a line for each stretch that is known to be missing, up to a screenful. */
+void replay_list_gaps(struct strlist *out, const struct replay *replay);
+
+/* "1:05", "2:03:09" */
+struct replay_clock {
+	char text[32];
+};
+struct replay_clock replay_clock(int64_t time_ms);

@@ -1,0 +1,20 @@
+/* Finds text that was on an agent's screen, or scrolled past it. These block, on every core. */
+#pragma once
+
+struct archive;
+struct error;
+struct hits;
+struct needle;
+struct replay;
+
+enum {
+	SEARCH_HITS_DEFAULT = 1000
+};
+
+/* Adds the hits of each agent in turn, oldest first, and to REPLAY the damage that it meets. */
+int search_replay(struct hits *out, const struct replay *replay, const struct needle *needle,
+                  struct error *err);
+
+/* The same for every agent that has recordings, the latest to run first, each on its own clock. */
+int search_archive(struct hits *out, const struct archive *archive, const struct needle *needle,
+                   struct error *err);

@@ -1,0 +1,26 @@
+/* Watches a terminal for lines that hold a needle, and tells each one once, when it appears. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/buffer.h"
+#include "base/strlist.h"
+
+struct needle;
+struct term;
+
+/* Set the needle and zero the rest. Lines are cut to the part around the needle. */
+struct sighting {
+	const struct needle *needle;
+	struct term *term;
+	struct buffer text;     /* rows that have left the screen, not yet looked through */
+	struct strlist left;    /* lines that have, since the last look */
+	struct strlist visible; /* at the last look */
+};
+
+/* Starts afresh on TERM, which is borrowed. What it shows now is new only if FRESH. */
+void sighting_watch(struct sighting *sighting, struct term *term, bool fresh);
+/* Adds to OUT the lines that have appeared since the last look, gone again or not. */
+void sighting_look(struct sighting *sighting, struct strlist *out);
+void sighting_free(struct sighting *sighting);

@@ -1,0 +1,334 @@
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "core/replay/timeline.h"
+#include "tui/board.h"
+#include "tui/errand.h"
+#include "tui/prompt.h"
+#include "tui/replay/replay_state.h"
+#include "tui/replay/replay_view.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+enum {
+	SEEK_MS = 5000,
+	LEAP_MS = 60000,
+	MARK_GRACE_MS = 500, /* while playing, the mark just passed is not the previous one */
+};
+
+static struct replay_view *self(const struct view *base)
+{
+	return (struct replay_view *)base;
+}
+
+static void toggle_pause(struct view *base)
+{
+	struct replay_view *view = self(base);
+	if (view->head.paused && view->head.time_ms == view->replay->duration_ms &&
+	    !view->replay->live)
+		replay_view_seek(view, 0);
+	view->head.paused = !view->head.paused;
+}
+
+static void seek_by(struct view *base, int64_t by_ms)
+{
+	replay_view_seek(self(base), self(base)->head.time_ms + by_ms);
+}
+
+static void seek_back(struct view *base)
+{
+	seek_by(base, -SEEK_MS);
+}
+
+static void seek_on(struct view *base)
+{
+	seek_by(base, SEEK_MS);
+}
+
+static void leap_back(struct view *base)
+{
+	seek_by(base, -LEAP_MS);
+}
+
+static void leap_on(struct view *base)
+{
+	seek_by(base, LEAP_MS);
+}
+
+static void to_start(struct view *base)
+{
+	replay_view_seek(self(base), 0);
+}
+
+static bool rewinds(const struct view *base)
+{
+	return self(base)->rewinds;
+}
+
+static void to_end(struct view *base)
+{
+	struct replay_view *view = self(base);
+	replay_view_seek(view, view->replay->duration_ms);
+	view->head.paused = !view->replay->live;
+}
+
+static void faster(struct view *base)
+{
+	self(base)->head.speed = MIN(self(base)->head.speed + 1, PLAYHEAD_SPEED_MAX);
+}
+
+static void slower(struct view *base)
+{
+	self(base)->head.speed = MAX(self(base)->head.speed - 1, PLAYHEAD_SPEED_MIN);
+}
+
+static void toggle_skip(struct view *base)
+{
+	self(base)->head.skips_idle = !self(base)->head.skips_idle;
+}
+
+static void step(struct replay_view *view, bool back)
+{
+	const struct replay_agent *agent = replay_view_agent(view);
+	int64_t time_ms = view->head.time_ms;
+	struct error err;
+	view->head.paused = true;
+	if (agent && timeline_step(&time_ms, agent, time_ms, back, &err) < 0)
+		ui_say(view->view.ui, ROLE_BAD, "%s", err.message);
+	replay_view_seek(view, time_ms);
+}
+
+static void step_back(struct view *base)
+{
+	step(self(base), true);
+}
+
+static void step_on(struct view *base)
+{
+	step(self(base), false);
+}
+
+static void to_mark(struct replay_view *view, bool back)
+{
+	struct timeline_mark mark;
+	int64_t from_ms = view->head.time_ms - (back && !view->head.paused ? MARK_GRACE_MS : 0);
+	if (!timeline_next_mark(&mark, view->replay, from_ms, back)) {
+		ui_say(view->view.ui, ROLE_TEXT, "no mark %s this", back ? "before" : "after");
+		return;
+	}
+	view->head.paused = true;
+	replay_view_seek(view, mark.time_ms);
+	replay_view_select(view, mark.agent->shown.id);
+}
+
+static void previous_mark(struct view *base)
+{
+	to_mark(self(base), true);
+}
+
+static void next_mark(struct view *base)
+{
+	to_mark(self(base), false);
+}
+
+static void to_hit(struct replay_view *view, const struct hit *hit)
+{
+	view->hit = hit;
+	view->head.paused = true;
+	replay_view_seek(view, hit->time_ms);
+	replay_view_select(view, replay_agent_of_run(view->replay, hit->run_id)->shown.id);
+}
+
+static int by_time(const void *one, const void *other)
+{
+	const struct hit *first = one;
+	const struct hit *second = other;
+	return (first->time_ms > second->time_ms) - (first->time_ms < second->time_ms);
+}
+
+/* Puts them on this view's clock, leaving out runs that began after it opened. */
+static void arrange_hits(struct replay_view *view)
+{
+	struct hits found = view->finder.hits;
+	view->finder.hits = (struct hits){ found.limit, .more = found.more };
+	for (size_t i = 0; i < found.count; i++) {
+		struct hit *hit = &found.items[i];
+		hit->time_ms = replay_time_of(view->replay, hit->run_id, hit->run_ms);
+		if (replay_agent_of_run(view->replay, hit->run_id))
+			hits_add(&view->finder.hits, hit);
+	}
+	hits_free(&found);
+	if (view->finder.hits.count > 0)
+		qsort(view->finder.hits.items, view->finder.hits.count, sizeof(struct hit),
+		      by_time);
+}
+
+/* The first at or after the playhead, or the count. */
+static size_t hit_from_here(const struct replay_view *view)
+{
+	size_t at = 0;
+	while (at < view->finder.hits.count &&
+	       view->finder.hits.items[at].time_ms < view->head.time_ms)
+		at++;
+	return at;
+}
+
+void replay_view_found(struct view *base)
+{
+	struct replay_view *view = self(base);
+	const struct hits *hits = &view->finder.hits;
+	AUTO_FREE char *arrival = take_ptr(&view->arrival_line);
+	arrange_hits(view);
+	size_t at = hit_from_here(view);
+	if (arrival) {
+		for (; at < hits->count && hits->items[at].time_ms == view->head.time_ms; at++)
+			if (!view->hit && strcmp(hits->items[at].line, arrival) == 0)
+				view->hit = &hits->items[at];
+	} else if (hits->count == 0) {
+		ui_say(base->ui, ROLE_WARNING, "no screen here ever showed \"%s\"",
+		       view->finder.text);
+		finder_clear(&view->finder);
+	} else {
+		to_hit(view, &hits->items[at % hits->count]);
+	}
+}
+
+static void end_search(struct view *base)
+{
+	self(base)->hit = NULL;
+	xstrset(&self(base)->arrival_line, NULL);
+	finder_clear(&self(base)->finder);
+}
+
+static void search_for(struct view *base, const char *text)
+{
+	struct replay_view *view = self(base);
+	end_search(base);
+	if (*text && finder_set(&view->finder, text))
+		finder_start(&view->finder, &view->replay->target);
+}
+
+static void ask_search(struct view *base)
+{
+	self(base)->head.paused = true;
+	prompt_line(base, "search this replay", NULL, search_for);
+}
+
+static bool is_searching(const struct view *base)
+{
+	return self(base)->finder.text != NULL;
+}
+
+static bool has_hits(const struct view *base)
+{
+	return self(base)->finder.hits.count > 0;
+}
+
+static void to_other_hit(struct replay_view *view, bool back)
+{
+	const struct hits *hits = &view->finder.hits;
+	bool on_hit = view->hit && view->hit->time_ms == view->head.time_ms;
+	size_t at = on_hit ? (size_t)(view->hit - hits->items) + !back : hit_from_here(view);
+	to_hit(view, &hits->items[(at + hits->count - back) % hits->count]);
+}
+
+static void next_hit(struct view *base)
+{
+	to_other_hit(self(base), false);
+}
+
+static void previous_hit(struct view *base)
+{
+	to_other_hit(self(base), true);
+}
+
+static bool has_files(const struct view *base)
+{
+	return !self(base)->replay->target.path && replay_view_agent(self(base));
+}
+
+/* Pauses, and gives the selected agent's checkpoint at this moment; or NULL, after saying why. */
+static const struct snapshot *pause_at_snapshot(struct replay_view *view)
+{
+	const struct replay_agent *agent = replay_view_agent(view);
+	struct snapshots *list = &view->snapshots[agent - view->replay->agents];
+	view->head.paused = true;
+	snapshots_load(list, ui_home(view->view.ui), agent->shown.id);
+	if (list->count == 0)
+		ui_say(view->view.ui, ROLE_WARNING,
+		       "%s has no checkpoints: it was discarded, or never started",
+		       agent->shown.name);
+	return snapshots_at(list, agent, view->head.time_ms);
+}
+
+static void show_diff(struct view *base)
+{
+	const struct snapshot *snapshot = pause_at_snapshot(self(base));
+	const struct agent_info *agent = &replay_view_agent(self(base))->shown;
+	if (snapshot)
+		diff_view_open_read_only(base->ui, agent->id, agent->name, snapshot->number);
+}
+
+static void fork_here(struct view *base)
+{
+	const char *name = replay_view_agent(self(base))->shown.name;
+	AUTO_FREE char *label = xasprintf("forking %s", name);
+	AUTO_FREE char *number = xasprintf("%" PRId64, self(base)->fork_number);
+	const char *const args[] = { "fork", name, "--at", number, "--detach", NULL };
+	errand_start(base, &(struct errand_spec){ label, args });
+}
+
+static void ask_fork(struct view *base)
+{
+	const struct snapshot *snapshot = pause_at_snapshot(self(base));
+	if (!snapshot)
+		return;
+	self(base)->fork_number = snapshot->number;
+	AUTO_FREE char *text =
+		xasprintf("Start a new agent from the files that %s had at this "
+	                  "moment, in checkpoint %" PRId64 "?",
+	                  replay_view_agent(self(base))->shown.name, snapshot->number);
+	prompt_confirm(base, "fork", text, "fork", fork_here);
+}
+
+static void toggle_grid(struct view *base)
+{
+	board_toggle(self(base)->board, BOARD_GRID);
+}
+
+static void toggle_zoom(struct view *base)
+{
+	board_toggle(self(base)->board, BOARD_ZOOM);
+}
+
+static const struct binding bindings[] = {
+	{ "end", "now", "return to the running agent", view_close, "now", rewinds },
+	{ "n", "next-match", "next match", next_hit, "next", has_hits },
+	{ "N", "previous-match", "previous match", previous_hit, NULL, has_hits },
+	{ "esc", "end-search", "end the search", end_search, NULL, is_searching },
+	{ "space", "pause", "pause or play", toggle_pause, "pause" },
+	{ "left h", "seek-back", "five seconds back", seek_back, "rewind" },
+	{ "right l", "seek-forward", "five seconds on", seek_on },
+	{ "H S-left", "leap-back", "a minute back", leap_back },
+	{ "L S-right", "leap-forward", "a minute on", leap_on },
+	{ "home", "replay-start", "to the start", to_start },
+	{ "end G", "replay-end", "to the end", to_end },
+	{ "]", "next-mark", "next mark", next_mark, "mark" },
+	{ "[", "previous-mark", "previous mark", previous_mark },
+	{ "d", "diff", "the agent's changes at this moment", show_diff, "diff", has_files },
+	{ "f", "fork", "start a new agent from this moment", ask_fork, "fork", has_files },
+	{ "/", "search", "search all that was on a screen", ask_search, "search" },
+	{ "q esc", "back", "go back", view_close, "back" },
+	{ "+ =", "faster", "twice as fast", faster, "faster" },
+	{ "-", "slower", "half as fast", slower },
+	{ "i", "skip-idle", "skip idle time, or stop doing so", toggle_skip, "skip idle" },
+	{ ".", "step-forward", "step to the next output", step_on, "step" },
+	{ ",", "step-back", "step to the output before", step_back },
+	{ "g", "grid", "a grid of screens", toggle_grid, "grid" },
+	{ "z", "zoom", "one screen alone", toggle_zoom, "zoom" },
+	{ 0 },
+};
+
+const struct keymap replay_view_keys = { "Replay", bindings };

@@ -1,0 +1,40 @@
+/* What the replay view's drawing and its keys share. */
+#pragma once
+
+#include "core/replay/playhead.h"
+#include "core/replay/snapshot.h"
+#include "tui/replay/finder.h"
+#include "tui/replay/scrubber.h"
+#include "tui/view.h"
+
+struct board;
+
+struct replay_view {
+	struct view view;
+	struct replay *replay;
+	struct playhead head;
+	struct board *board;
+	struct scrubber scrubber;
+	bool dragging;
+	bool rewinds; /* it lies over the console, which shows the same agent live */
+
+	struct snapshots *snapshots; /* for each of the replay's agents */
+	int64_t snapshots_ms;        /* when they were loaded */
+	int64_t wanted_id;           /* selected again when a seek brings it back */
+	size_t gaps_told;
+	int64_t fork_number;
+
+	struct finder finder;
+	const struct hit *hit; /* the one last gone to, or NULL */
+	char *arrival_line; /* of the hit that it was opened at, while the others are being found */
+};
+
+/* Brings the playhead, and what the board lists, up to this instant. */
+void replay_view_update(struct replay_view *view);
+void replay_view_seek(struct replay_view *view, int64_t time_ms);
+void replay_view_select(struct replay_view *view, int64_t agent_id);
+/* NULL before any agent has begun. */
+struct replay_agent *replay_view_agent(const struct replay_view *view);
+
+/* The finder's callback. */
+void replay_view_found(struct view *base);

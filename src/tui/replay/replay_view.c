@@ -1,0 +1,292 @@
+#include "tui/replay/replay_view.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "core/replay/archive.h"
+#include "core/term/key.h"
+#include "tui/board.h"
+#include "tui/pen.h"
+#include "tui/replay/replay_state.h"
+#include "tui/ui.h"
+
+enum {
+	FRAME_MS = 33,
+	LIVE_FRAME_MS = 250, /* while paused, or caught up */
+	SNAPSHOTS_STALE_MS = 2000,
+	REWIND_MS = 10000,
+	WHEEL_MS = 1000,
+};
+
+struct replay_agent *replay_view_agent(const struct replay_view *view)
+{
+	const struct agent_info *selected = board_selected(view->board);
+	return selected ? replay_agent(view->replay, selected->id) : NULL;
+}
+
+void replay_view_select(struct replay_view *view, int64_t agent_id)
+{
+	view->wanted_id = agent_id;
+	board_select(view->board, agent_id);
+}
+
+static void load_snapshots(struct replay_view *view)
+{
+	view->snapshots_ms = clock_now_ms();
+	for (size_t i = 0; i < view->replay->agent_count && !view->replay->target.path; i++)
+		snapshots_load(&view->snapshots[i], ui_home(view->view.ui),
+		               view->replay->agents[i].shown.id);
+}
+
+static void list_agents(struct replay_view *view)
+{
+	const struct replay *replay = view->replay;
+	AUTO_FREE const struct agent_info **listed = xcalloc(replay->agent_count, sizeof(void *));
+	size_t count = 0;
+	for (size_t i = 0; i < replay->agent_count; i++) {
+		struct replay_agent *agent = &replay->agents[i];
+		if (!replay_show(agent, view->head.time_ms))
+			continue;
+		const struct snapshot *snapshot =
+			snapshots_at(&view->snapshots[i], agent, view->head.time_ms);
+		if (snapshot) {
+			agent->shown.files = snapshot->changes.files;
+			agent->shown.added = snapshot->changes.added;
+			agent->shown.removed = snapshot->changes.removed;
+		}
+		/* When its work was applied is not recorded, so it never shows as that. */
+		agent->shown.unapplied = true;
+		listed[count++] = &agent->shown;
+	}
+	board_set_agents(view->board, listed, count);
+	board_select(view->board, view->wanted_id);
+}
+
+void replay_view_update(struct replay_view *view)
+{
+	struct error err;
+	int64_t now_ms = clock_now_ms();
+	if (view->replay->live) {
+		if (replay_refresh(view->replay, &err) < 0)
+			ui_say(view->view.ui, ROLE_BAD, "%s", err.message);
+		if (!view->replay->live || now_ms - view->snapshots_ms >= SNAPSHOTS_STALE_MS)
+			load_snapshots(view);
+	}
+	playhead_advance(&view->head, now_ms);
+	list_agents(view);
+}
+
+void replay_view_seek(struct replay_view *view, int64_t time_ms)
+{
+	playhead_seek(&view->head, time_ms, clock_now_ms());
+	list_agents(view);
+}
+
+static const struct term *screen_of(void *context, const struct agent_info *info, UNUSED int cols,
+                                    UNUSED int rows)
+{
+	struct replay_view *view = context;
+	const struct term *term;
+	struct error err;
+	if (replay_screen(&term, replay_agent(view->replay, info->id), view->head.time_ms, &err) <
+	    0) {
+		ui_say(view->view.ui, ROLE_BAD, "cannot play %s: %s", info->name, err.message);
+		view->head.paused = true;
+	}
+	return term;
+}
+
+/* Damage in a large file comes to light only as it is played. */
+static void tell_gaps(struct replay_view *view)
+{
+	AUTO_STRLIST struct strlist gaps = { 0 };
+	replay_list_gaps(&gaps, view->replay);
+	if (gaps.count == 1 && view->gaps_told == 0)
+		ui_say(view->view.ui, ROLE_WARNING, "%s", gaps.items[0]);
+	else if (gaps.count > view->gaps_told)
+		ui_say(view->view.ui, ROLE_WARNING, "%s; the timeline marks the other gaps",
+		       gaps.items[0]);
+	view->gaps_told = gaps.count;
+}
+
+/* A hit may have scrolled past within its moment, or lie outside the part that fits. */
+static void draw_hit(struct replay_view *view, struct canvas *canvas, struct rect panel)
+{
+	bool in_sight = finder_mark(&view->finder, canvas, rect_inset(panel, 1, 1));
+	if (in_sight || !view->hit || view->hit->time_ms != view->head.time_ms)
+		return;
+	struct rect inside = rect_inset(panel, 1, 1);
+	struct rect row = rect_cut_top(&inside, 1);
+	struct pen pen = pen_at(canvas, row, 0);
+	pen_fill(&pen, ROLE_BAR);
+	pen_text(&pen, ROLE_MUTED, " out of sight: ");
+	pen_text(&pen, ROLE_TEXT, view->hit->line);
+	finder_mark(&view->finder, canvas, row);
+}
+
+static void draw(struct view *base, struct canvas *canvas, struct rect area)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	replay_view_update(view);
+	scrubber_draw(&view->scrubber, canvas, &area, replay_view_agent(view));
+	board_draw(view->board, canvas, area,
+	           view->head.paused ? view->head.time_ms : clock_now_ms());
+	draw_hit(view, canvas, board_screen_panel(view->board));
+	tell_gaps(view);
+
+	if (!view->head.paused)
+		ui_redraw_in(base->ui, FRAME_MS);
+	else if (view->replay->live || view->finder.job)
+		ui_redraw_in(base->ui, LIVE_FRAME_MS);
+}
+
+static void header(struct view *base, struct pen *pen)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	const struct replay *replay = view->replay;
+	pen_text(pen, ROLE_HEADING, "replay ");
+	if (replay->target.session_id)
+		pen_printf(pen, ROLE_STRONG, "session %" PRId64, replay->target.session_id);
+	else
+		pen_text(pen, ROLE_STRONG, replay->agents[0].shown.name);
+	pen_space(pen, 3);
+	board_summary(view->board, pen);
+}
+
+static void status(struct view *base, struct pen *pen)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	const struct hits *hits = &view->finder.hits;
+	if (view->finder.job)
+		pen_printf(pen, ROLE_ACCENT, "%s searching", theme_spinner(clock_now_ms()));
+	else if (view->hit)
+		pen_printf(pen, ROLE_MATCH, " %zu of %zu%s ", (size_t)(view->hit - hits->items) + 1,
+		           hits->count, hits->more ? "+" : "");
+}
+
+static void remember_selection(struct replay_view *view)
+{
+	const struct agent_info *selected = board_selected(view->board);
+	view->wanted_id = selected ? selected->id : 0;
+}
+
+static bool input(struct view *base, const struct key_event *event)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	const struct key_mouse *mouse = &event->mouse;
+	replay_view_update(view);
+	if (event->type != INPUT_MOUSE)
+		return false;
+
+	bool on_scrubber = rect_contains(view->scrubber.area, mouse->x, mouse->y);
+	bool pressed = mouse->action == MOUSE_PRESS && mouse->button == MOUSE_LEFT;
+	view->dragging = pressed ? on_scrubber : view->dragging && mouse->action == MOUSE_MOVE;
+	if (view->dragging)
+		replay_view_seek(view, scrubber_time_at(&view->scrubber, mouse->x));
+	else if (on_scrubber && mouse->button == MOUSE_WHEEL_UP)
+		replay_view_seek(view, view->head.time_ms - WHEEL_MS);
+	else if (on_scrubber && mouse->button == MOUSE_WHEEL_DOWN)
+		replay_view_seek(view, view->head.time_ms + WHEEL_MS);
+	else if (pressed && board_click(view->board, mouse->x, mouse->y))
+		remember_selection(view);
+	else
+		return false;
+	return true;
+}
+
+static void move(struct view *base, enum motion motion)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	board_move(view->board, motion);
+	remember_selection(view);
+}
+
+static void destroy(struct view *base)
+{
+	struct replay_view *view = (struct replay_view *)base;
+	finder_clear(&view->finder);
+	free(view->arrival_line);
+	board_free(view->board);
+	for (size_t i = 0; i < view->replay->agent_count; i++)
+		snapshots_free(&view->snapshots[i]);
+	free(view->snapshots);
+	replay_close(view->replay);
+	free(view);
+}
+
+static const struct view_type replay_view_type = {
+	.keys = &replay_view_keys,
+	.draw = draw,
+	.header = header,
+	.status = status,
+	.input = input,
+	.move = move,
+	.free = destroy,
+};
+
+static struct replay_view *push(struct ui *ui, struct replay *replay,
+                                const struct replay_start *start)
+{
+	struct replay_view *view = xcalloc(1, sizeof(*view));
+	view->view.type = &replay_view_type;
+	view->replay = replay;
+	view->head = (struct playhead){ replay, .paused = start->paused || start->hit };
+	view->board = board_new((struct board_source){ screen_of, view });
+	view->finder = (struct finder){ &view->view, replay_view_found };
+	view->scrubber = (struct scrubber){ &view->head, &view->finder.hits };
+	view->snapshots = xcalloc(replay->agent_count, sizeof(*view->snapshots));
+	view->wanted_id = start->agent_id;
+	if (!replay->target.session_id)
+		board_toggle(view->board, BOARD_ZOOM);
+	ui_push(ui, &view->view);
+
+	const struct hit *hit = start->hit;
+	load_snapshots(view);
+	replay_view_seek(view,
+	                 hit ? replay_time_of(replay, hit->run_id, hit->run_ms) : start->time_ms);
+	if (hit && finder_set(&view->finder, start->sought)) {
+		view->arrival_line = xstrdup(hit->line);
+		finder_start(&view->finder, &replay->target);
+	}
+	return view;
+}
+
+void replay_view_push(struct ui *ui, struct replay *replay, const struct replay_start *start)
+{
+	push(ui, replay, start);
+}
+
+/* NULL after saying why. */
+static struct replay *open_target(struct ui *ui, const struct replay_target *target)
+{
+	AUTO_ARCHIVE struct archive archive = { 0 };
+	struct replay *replay;
+	struct error err;
+	if (archive_load(&archive, ui_home(ui), &err) == 0 &&
+	    replay_open(&replay, &archive, target, &err) == 0)
+		return replay;
+	ui_say(ui, ROLE_BAD, "%s", err.message);
+	return NULL;
+}
+
+void replay_view_play(struct ui *ui, const struct replay_target *target,
+                      const struct replay_start *start)
+{
+	struct replay *replay = open_target(ui, target);
+	if (replay)
+		push(ui, replay, start);
+}
+
+void replay_view_open(struct ui *ui, int64_t agent_id)
+{
+	struct replay *replay = open_target(ui, &(struct replay_target){ .agent_id = agent_id });
+	if (!replay)
+		return;
+	struct replay_start start = { replay->live ? replay->duration_ms - REWIND_MS : 0 };
+	struct replay_view *view = push(ui, replay, &start);
+	view->rewinds = replay->live;
+	/* Its screen was made for the console's layout. */
+	board_toggle(view->board, BOARD_ZOOM);
+}

@@ -1,0 +1,216 @@
+#include "tui/replay/scrubber.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "core/replay/hits.h"
+#include "core/replay/playhead.h"
+#include "core/replay/replay.h"
+#include "core/replay/timeline.h"
+#include "store/recording/recording.h"
+#include "tui/panel.h"
+
+enum {
+	PANEL_ROWS = 4,
+	ROOM_FOR_PANEL = 14, /* in fewer rows it is one line */
+	NOW_WITHIN_MS = 500,
+};
+
+struct sign {
+	int rank; /* the highest in a column is drawn; 0 is no mark */
+	enum role role;
+	enum glyph glyph;
+	const char *text; /* in place of the glyph */
+	const char *legend;
+};
+
+static const struct sign signs[MARK_KINDS] = {
+	[MARK_TURN] = { 1, ROLE_TEXT, GLYPH_RING, NULL, "turn" },
+	[MARK_NOTE] = { 2, ROLE_HEADING, GLYPH_RING, NULL, "marker" },
+	[MARK_END] = { 3, ROLE_GOOD, GLYPH_TICK, NULL, "end" },
+	[MARK_CHECKPOINT] = { 4, ROLE_HEADING, GLYPH_DIAMOND, NULL, "checkpoint" },
+	[MARK_QUESTION] = { 5, ROLE_WARNING, .text = "?", "question" },
+	[MARK_ERROR] = { 6, ROLE_BAD, GLYPH_CROSS, NULL, "error" },
+	[MARK_SHUTDOWN] = { 7, ROLE_TEXT, GLYPH_SQUARE, NULL, "quit" },
+	[MARK_GAP] = { 8, ROLE_WARNING, GLYPH_WARNING, NULL, "gap" },
+};
+
+static const char *sign_text(const struct sign *sign)
+{
+	return sign->text ? sign->text : theme_glyph(sign->glyph);
+}
+
+/* What one pass over the marks finds. */
+struct survey {
+	const struct playhead *head;
+	const struct replay_agent *agent;
+	size_t slots;
+	enum mark_kind *kinds; /* for each slot; MARK_STATE for none */
+	bool present[MARK_KINDS];
+	struct timeline_mark latest; /* the agent's last one so far */
+};
+
+static void survey_mark(void *context, const struct timeline_mark *mark)
+{
+	struct survey *survey = context;
+	enum mark_kind *kind =
+		&survey->kinds[timeline_slot(survey->head->replay, mark->time_ms, survey->slots)];
+	if (signs[mark->kind].rank > signs[*kind].rank)
+		*kind = mark->kind;
+	survey->present[mark->kind] = true;
+	if (mark->agent == survey->agent && mark->time_ms <= survey->head->time_ms &&
+	    (!survey->latest.mark || mark->time_ms > survey->latest.time_ms ||
+	     signs[mark->kind].rank >= signs[survey->latest.kind].rank))
+		survey->latest = *mark;
+}
+
+static void draw_track(const struct scrubber *scrubber, const struct survey *survey, struct pen pen)
+{
+	const struct replay *replay = scrubber->head->replay;
+	size_t here = timeline_slot(replay, scrubber->head->time_ms, survey->slots);
+	for (size_t slot = 0; slot < survey->slots; slot++) {
+		const struct sign *sign = &signs[survey->kinds[slot]];
+		if (slot == here && sign->rank)
+			pen_text(&pen, ROLE_BADGE, sign_text(sign));
+		else if (slot == here)
+			pen_text(&pen, ROLE_KEY,
+			         theme_get().ascii ? "O" : theme_glyph(GLYPH_BULLET));
+		else if (sign->rank)
+			pen_text(&pen, sign->role, sign_text(sign));
+		else if (slot < here)
+			pen_glyph(&pen, ROLE_ACCENT, GLYPH_THICK);
+		else
+			pen_glyph(&pen, ROLE_BORDER, GLYPH_HORIZONTAL);
+	}
+}
+
+/* Everybody's output, with the selected agent's part picked out, and a slash at each hit. */
+static void draw_activity(const struct scrubber *scrubber, const struct survey *survey,
+                          struct pen pen)
+{
+	const struct replay *replay = scrubber->head->replay;
+	size_t slots = survey->slots;
+	AUTO_FREE int64_t *all = xcalloc(2 * slots, sizeof(*all));
+	int64_t *own = all + slots;
+	for (size_t i = 0; i < replay->agent_count; i++)
+		timeline_activity(&replay->agents[i] == survey->agent ? own : all, slots, replay,
+		                  &replay->agents[i]);
+	int64_t most = 1;
+	for (size_t slot = 0; slot < slots; slot++)
+		most = MAX(most, all[slot] + own[slot]);
+	for (size_t i = 0; i < scrubber->hits->count; i++)
+		all[timeline_slot(replay, scrubber->hits->items[i].time_ms, slots)] = -1;
+
+	for (size_t slot = 0; slot < slots; slot++) {
+		if (all[slot] < 0) {
+			pen_text(&pen, ROLE_MATCH, "/");
+			continue;
+		}
+		/* A root, so that one flood does not flatten all the rest. */
+		double share = sqrt((double)(all[slot] + own[slot]) / (double)most);
+		pen_text(&pen, own[slot] ? ROLE_BORDER_FOCUS : ROLE_BORDER,
+		         theme_level((int)ceil(share * (THEME_LEVELS - 1))));
+	}
+}
+
+static void draw_position(const struct playhead *head, struct pen *pen)
+{
+	pen_space(pen, 1);
+	pen_glyph(pen, head->paused ? ROLE_WARNING : ROLE_GOOD,
+	          head->paused ? GLYPH_PAUSE : GLYPH_PLAY);
+	pen_printf(pen, ROLE_STRONG, " %s", replay_clock(head->time_ms).text);
+	pen_printf(pen, ROLE_MUTED, " / %s ", replay_clock(head->replay->duration_ms).text);
+}
+
+static void draw_fact(struct pen *pen, enum role role, const char *text)
+{
+	pen_glyph(pen, ROLE_MUTED, GLYPH_DOT);
+	pen_printf(pen, role, " %s ", text);
+}
+
+static void draw_title(const struct playhead *head, const struct replay_agent *agent,
+                       struct pen pen)
+{
+	const struct replay *replay = head->replay;
+	draw_position(head, &pen);
+	if (replay->live && replay->duration_ms - head->time_ms <= NOW_WITHIN_MS && !head->paused)
+		draw_fact(&pen, ROLE_GOOD, "live");
+	else if (head->paused)
+		draw_fact(&pen, ROLE_TEXT,
+		          head->time_ms == replay->duration_ms && !replay->live ? "the end"
+		                                                                : "paused");
+	AUTO_FREE char *speed = xasprintf("%gx", ldexp(1, head->speed));
+	if (head->speed)
+		draw_fact(&pen, ROLE_ACCENT, speed);
+	if (head->skips_idle)
+		draw_fact(&pen, ROLE_ACCENT, "skipping idle");
+
+	const struct replay_run *run = agent ? replay_run_at(agent, head->time_ms) : NULL;
+	if (!run || !run->wall_ms)
+		return;
+	AUTO_FREE char *when =
+		xasprintf(" %s ", units_time(run->wall_ms + head->time_ms - run->start_ms).text);
+	if ((int)strlen(when) <= pen_room(&pen))
+		pen_right(&pen, ROLE_MUTED, when);
+}
+
+/* The selected agent's last mark, and in what room is left the meaning of the signs. */
+static void draw_caption(const struct survey *survey, struct pen pen)
+{
+	if (survey->latest.mark) {
+		const struct sign *sign = &signs[survey->latest.kind];
+		AUTO_BUFFER struct buffer text = { 0 };
+		timeline_describe(&text, survey->latest.mark);
+		pen_printf(&pen, sign->role, " %s ", sign_text(sign));
+		pen_printf(&pen, ROLE_MUTED, "%s ", replay_clock(survey->latest.time_ms).text);
+		pen_printf(&pen, ROLE_TEXT, "%s ", buffer_text(&text));
+	}
+	int width = 0;
+	for (size_t kind = 0; kind < MARK_KINDS; kind++)
+		width += survey->present[kind] ? (int)strlen(signs[kind].legend) + 4 : 0;
+	if (width + 2 > pen_room(&pen))
+		return;
+	struct pen legend = pen_column_right(&pen, width);
+	for (size_t kind = 0; kind < MARK_KINDS; kind++) {
+		if (!survey->present[kind])
+			continue;
+		pen_printf(&legend, signs[kind].role, " %s", sign_text(&signs[kind]));
+		pen_printf(&legend, ROLE_MUTED, " %s ", signs[kind].legend);
+	}
+}
+
+void scrubber_draw(struct scrubber *scrubber, struct canvas *canvas, struct rect *area,
+                   const struct replay_agent *agent)
+{
+	bool roomy = area->height >= ROOM_FOR_PANEL;
+	scrubber->area = rect_cut_bottom(area, roomy ? PANEL_ROWS : 1);
+	if (roomy) {
+		scrubber->track = rect_inset(panel_draw(canvas, scrubber->area, false), 1, 0);
+	} else {
+		struct pen pen = pen_at(canvas, scrubber->area, 0);
+		draw_position(scrubber->head, &pen);
+		scrubber->track = (struct rect){ pen.x, pen.y, MAX(1, pen_room(&pen) - 1), 1 };
+	}
+
+	size_t slots = (size_t)scrubber->track.width;
+	AUTO_FREE enum mark_kind *kinds = xcalloc(slots, sizeof(*kinds));
+	struct survey survey = { scrubber->head, agent, slots, kinds };
+	timeline_each_mark(scrubber->head->replay, survey_mark, &survey);
+	draw_track(scrubber, &survey, pen_at(canvas, scrubber->track, roomy));
+	if (!roomy)
+		return;
+	draw_activity(scrubber, &survey, pen_at(canvas, scrubber->track, 0));
+	draw_title(scrubber->head, agent, panel_top(canvas, scrubber->area));
+	draw_caption(&survey, panel_bottom(canvas, scrubber->area));
+}
+
+int64_t scrubber_time_at(const struct scrubber *scrubber, int x)
+{
+	if (x <= scrubber->track.x)
+		return 0;
+	return timeline_slot_end(scrubber->head->replay, (size_t)(x - scrubber->track.x),
+	                         (size_t)scrubber->track.width);
+}

@@ -1,0 +1,207 @@
+#include "tui/replay/search_view.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "core/replay/archive.h"
+#include "core/term/key.h"
+#include "tui/panel.h"
+#include "tui/prompt.h"
+#include "tui/replay/finder.h"
+#include "tui/replay/replay_view.h"
+#include "tui/ui.h"
+#include "tui/view.h"
+
+enum {
+	NAME_WIDTH_MAX = 20,
+	WIDE_FROM = 76,
+	LEAD_BYTES = 16, /* shown before a match that would be out of sight */
+};
+
+struct search_view {
+	struct view view;
+	struct finder finder;
+	struct archive archive; /* read after the search, so it has every run that was hit */
+	struct scroll scroll;
+	struct rect list;
+};
+
+static struct search_view *self(const struct view *base)
+{
+	return (struct search_view *)base;
+}
+
+static void on_found(struct view *base)
+{
+	struct search_view *view = self(base);
+	const struct strlist *gaps = &view->finder.hits.gaps;
+	struct error err;
+	archive_free(&view->archive);
+	if (archive_load(&view->archive, ui_home(base->ui), &err) < 0) {
+		ui_say(base->ui, ROLE_BAD, "%s", err.message);
+		hits_free(&view->finder.hits);
+	} else if (gaps->count > 0) {
+		ui_say(base->ui, ROLE_WARNING, "not searched: %s%s", gaps->items[0],
+		       gaps->count > 1 ? "; and more" : "");
+	}
+}
+
+static const struct agent_info *run_of(const struct search_view *view, size_t index)
+{
+	return archive_run(&view->archive, view->finder.hits.items[index].run_id);
+}
+
+static void draw_line(const struct search_view *view, struct pen pen, const char *line)
+{
+	const struct needle *needle = &view->finder.needle;
+	struct rect row = { pen.x, pen.y, pen_room(&pen), 1 };
+	size_t at = needle_find(needle, line, strlen(line));
+	if (at > LEAD_BYTES && pen_width(line, MIN(at + needle->len, strlen(line))) >= row.width) {
+		for (line += at - LEAD_BYTES; (*line & 0xc0) == 0x80;)
+			line++;
+		pen_glyph(&pen, ROLE_MUTED, GLYPH_ELLIPSIS);
+	}
+	pen_text(&pen, ROLE_TEXT, line);
+	finder_mark(&view->finder, pen.canvas, row);
+}
+
+static void draw_hit(const struct search_view *view, struct pen pen, size_t index, int name_width)
+{
+	const struct hit *hit = &view->finder.hits.items[index];
+	if (index == view->scroll.cursor)
+		pen_fill(&pen, ROLE_SELECTED);
+	struct pen column = pen_column(&pen, 2);
+	if (index == view->scroll.cursor)
+		pen_glyph(&column, ROLE_ACCENT, GLYPH_POINTER);
+	if (view->list.width >= WIDE_FROM)
+		pen_printf(&pen, ROLE_MUTED, "%s  ", units_time(hit->wall_ms).text);
+	column = pen_column(&pen, name_width);
+	pen_text(&column, ROLE_ACCENT, run_of(view, index)->name);
+	pen_space(&pen, 2);
+	draw_line(view, pen, hit->line);
+}
+
+static void draw(struct view *base, struct canvas *canvas, struct rect area)
+{
+	struct search_view *view = self(base);
+	const struct hits *hits = &view->finder.hits;
+	view->list = panel_titled(canvas, area, "hits", false);
+	scroll_fit(&view->scroll, hits->count, view->list.height);
+	if (view->finder.job) {
+		AUTO_FREE char *text = xasprintf("%s searching", theme_spinner(clock_now_ms()));
+		panel_placeholder(canvas, view->list, text);
+		ui_redraw_in(base->ui, THEME_SPINNER_MS);
+	} else if (hits->count == 0) {
+		panel_placeholder(canvas, view->list, "no recorded screen ever showed that");
+	}
+
+	size_t end = MIN(hits->count, view->scroll.first + view->scroll.height);
+	int name_width = 0;
+	for (size_t i = view->scroll.first; i < end; i++)
+		name_width = MAX(name_width, (int)strnlen(run_of(view, i)->name, NAME_WIDTH_MAX));
+	for (size_t i = view->scroll.first; i < end; i++)
+		draw_hit(view, pen_at(canvas, view->list, (int)(i - view->scroll.first)), i,
+		         name_width);
+	panel_scrollbar(canvas, area, view->scroll.first, hits->count);
+}
+
+static void header(struct view *base, struct pen *pen)
+{
+	const struct finder *finder = &self(base)->finder;
+	AUTO_FREE char *count =
+		xasprintf(" %s%zu hit%s", finder->hits.more ? "the first " : "", finder->hits.count,
+	                  text_plural((long long)finder->hits.count));
+	if (!finder->job)
+		pen_right(pen, ROLE_MUTED, count);
+	pen_text(pen, ROLE_HEADING, "search ");
+	pen_text(pen, ROLE_STRONG, finder->text ? finder->text : "");
+}
+
+static bool has_hits(const struct view *base)
+{
+	return self(base)->finder.hits.count > 0;
+}
+
+static void play(struct view *base)
+{
+	struct search_view *view = self(base);
+	const struct agent_info *run = run_of(view, view->scroll.cursor);
+	replay_view_play(
+		base->ui, &(struct replay_target){ .session_id = run->session_id },
+		&(struct replay_start){ .agent_id = run->id,
+	                                .hit = &view->finder.hits.items[view->scroll.cursor],
+	                                .sought = view->finder.text });
+}
+
+static bool input(struct view *base, const struct key_event *event)
+{
+	struct search_view *view = self(base);
+	const struct key_mouse *mouse = &event->mouse;
+	if (event->type != INPUT_MOUSE || mouse->action != MOUSE_PRESS ||
+	    mouse->button != MOUSE_LEFT || !rect_contains(view->list, mouse->x, mouse->y))
+		return false;
+	size_t index = view->scroll.first + (size_t)(mouse->y - view->list.y);
+	if (index < view->finder.hits.count) {
+		view->scroll.cursor = index;
+		play(base);
+	}
+	return true;
+}
+
+static void move(struct view *base, enum motion motion)
+{
+	struct search_view *view = self(base);
+	scroll_fit(&view->scroll, view->finder.hits.count, view->list.height);
+	scroll_move(&view->scroll, motion);
+}
+
+static void destroy(struct view *base)
+{
+	finder_clear(&self(base)->finder);
+	archive_free(&self(base)->archive);
+	free(base);
+}
+
+static const struct view_type search_view_type = {
+	.keys = &search_view_keys,
+	.draw = draw,
+	.header = header,
+	.input = input,
+	.move = move,
+	.free = destroy,
+};
+
+static void search_for(struct view *owner, const char *text)
+{
+	struct search_view *view = self(owner);
+	if (!*text)
+		return;
+	if (owner->type != &search_view_type) {
+		view = xcalloc(1, sizeof(*view));
+		view->view.type = &search_view_type;
+		view->finder = (struct finder){ &view->view, on_found };
+		ui_push(owner->ui, &view->view);
+	}
+	view->scroll = (struct scroll){ 0 };
+	if (finder_set(&view->finder, text))
+		finder_start(&view->finder, NULL);
+}
+
+void search_view_ask(struct view *owner)
+{
+	prompt_line(owner, "search all sessions", NULL, search_for);
+}
+
+static const struct binding bindings[] = {
+	{ "enter r", "play", "replay that moment", play, "replay", has_hits },
+	{ "/", "search", "search for something else", search_view_ask, "search" },
+	{ "q esc", "back", "go back", view_close, "back" },
+	{ 0 },
+};
+
+const struct keymap search_view_keys = { "Search", bindings };

@@ -1,0 +1,308 @@
+#include "tui/replay/sessions_view.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "core/replay/archive.h"
+#include "core/replay/replay.h"
+#include "core/term/key.h"
+#include "tui/badge.h"
+#include "tui/panel.h"
+#include "tui/replay/replay_view.h"
+#include "tui/replay/search_view.h"
+#include "tui/ui.h"
+#include "tui/view.h"
+
+enum {
+	NUMBER_WIDTH = 5,
+	STARTED_WIDTH = 18,
+	LENGTH_WIDTH = 8,
+	ENDING_WIDTH = 10,
+	STATE_WIDTH = 13,
+	STAT_WIDTH = 12,
+	NAME_WIDTH_MAX = 24,
+	WIDE_FROM = 70,
+	ROOM_FOR_AGENTS = 12,
+};
+
+struct pane {
+	struct scroll scroll;
+	struct rect rows; /* as last drawn */
+};
+
+struct sessions_view {
+	struct view view;
+	struct archive archive;
+	struct pane sessions; /* the newest first */
+	struct pane agents;   /* those of the selected session */
+	bool on_agents;
+};
+
+static struct sessions_view *self(const struct view *base)
+{
+	return (struct sessions_view *)base;
+}
+
+static const struct session_info *session_at(const struct sessions_view *view, size_t index)
+{
+	return &view->archive.sessions[view->archive.session_count - 1 - index];
+}
+
+/* A pen past the pointer, for item INDEX. */
+static struct pen begin_row(struct canvas *canvas, const struct pane *pane, size_t index,
+                            bool focused)
+{
+	struct pen pen = pen_at(canvas, pane->rows, (int)(index - pane->scroll.first));
+	if (index == pane->scroll.cursor && focused)
+		pen_fill(&pen, ROLE_SELECTED);
+	struct pen gutter = pen_column(&pen, 1);
+	if (index == pane->scroll.cursor)
+		pen_glyph(&gutter, focused ? ROLE_ACCENT : ROLE_MUTED, GLYPH_POINTER);
+	pen_column_right(&pen, 1);
+	return pen;
+}
+
+/* WIDTH includes the space after it. */
+static void draw_cell(struct pen *pen, int width, enum role role, const char *text)
+{
+	struct pen column = pen_column(pen, width - 1);
+	pen_text(&column, role, text);
+	pen_space(pen, 1);
+}
+
+static int repositories_width(const struct pane *pane)
+{
+	return MAX(14, pane->rows.width / 6);
+}
+
+static void draw_outcomes(struct pen *pen, const struct session_summary *summary)
+{
+	const int start = pen->x;
+	for (enum agent_state state = 0; agent_state_names[state]; state++) {
+		size_t count = session_summary_count(summary, state);
+		if (count > 0 && pen->x > start)
+			pen_dot(pen);
+		if (count > 0)
+			pen_printf(pen, badge_role(state), "%zu %s", count,
+			           agent_state_names[state]);
+	}
+}
+
+static void draw_session(const struct sessions_view *view, struct canvas *canvas, size_t index)
+{
+	static const enum role ending_roles[] = {
+		[SESSION_LIVE] = ROLE_ACCENT,
+		[SESSION_FINISHED] = ROLE_MUTED,
+		[SESSION_QUIT] = ROLE_TEXT,
+		[SESSION_CRASH] = ROLE_BAD,
+	};
+	const struct session_info *session = session_at(view, index);
+	AUTO_SESSION_SUMMARY struct session_summary summary;
+	archive_summarize(&summary, &view->archive, session);
+	AUTO_FREE char *number = xasprintf("%" PRId64, session->id);
+	AUTO_FREE char *started = xasprintf("%.16s", units_time(session->started_ms).text);
+	bool wide = view->sessions.rows.width >= WIDE_FROM;
+
+	struct pen pen = begin_row(canvas, &view->sessions, index, !view->on_agents);
+	draw_cell(&pen, NUMBER_WIDTH, ROLE_STRONG, number);
+	draw_cell(&pen, STARTED_WIDTH, ROLE_TEXT, started);
+	if (wide) {
+		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, units_duration(summary.duration_ms).text);
+		draw_cell(&pen, ENDING_WIDTH, ending_roles[session->ending],
+		          session_ending_names[session->ending]);
+		draw_cell(&pen, repositories_width(&view->sessions), ROLE_HEADING,
+		          summary.repositories);
+	}
+	draw_outcomes(&pen, &summary);
+}
+
+static void draw_sessions(struct sessions_view *view, struct canvas *canvas, struct rect area)
+{
+	struct pane *pane = &view->sessions;
+	pane->rows = panel_titled(canvas, area, "sessions", !view->on_agents);
+	struct pen pen = pen_at(canvas, rect_inset(rect_cut_top(&pane->rows, 1), 1, 0), 0);
+	draw_cell(&pen, NUMBER_WIDTH, ROLE_MUTED, "#");
+	draw_cell(&pen, STARTED_WIDTH, ROLE_MUTED, "started");
+	if (pane->rows.width >= WIDE_FROM) {
+		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, "took");
+		draw_cell(&pen, ENDING_WIDTH, ROLE_MUTED, "ended");
+		draw_cell(&pen, repositories_width(pane), ROLE_MUTED, "repositories");
+	}
+	pen_text(&pen, ROLE_MUTED, "agents");
+
+	scroll_fit(&pane->scroll, view->archive.session_count, pane->rows.height);
+	for (size_t i = pane->scroll.first;
+	     i < MIN(pane->scroll.count, pane->scroll.first + pane->scroll.height); i++)
+		draw_session(view, canvas, i);
+	panel_scrollbar(canvas, area, pane->scroll.first, pane->scroll.count + 1);
+}
+
+static void draw_agent(struct pen pen, const struct agent_info *agent, int name_width)
+{
+	bool wide = pen_room(&pen) >= WIDE_FROM;
+	badge_sign(&pen, agent, 0);
+	pen_space(&pen, 1);
+	draw_cell(&pen, name_width + 2, ROLE_TEXT, agent->name);
+	draw_cell(&pen, STATE_WIDTH, badge_role(agent->state), agent_state_names[agent->state]);
+	if (wide) {
+		int64_t took_ms = agent->ended_ms - agent->started_ms;
+		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED,
+		          took_ms >= 0 ? units_duration(took_ms).text : "");
+		struct badge_stat stat = badge_stat(agent);
+		struct pen column = pen_column(&pen, STAT_WIDTH);
+		pen_printf(&column, ROLE_ADDED, "%s ", stat.added);
+		pen_text(&column, ROLE_REMOVED, stat.removed);
+	}
+	bool explained = agent->reason && *agent->reason && agent->state != AGENT_DONE;
+	const char *detail = explained ? agent->reason : agent->command;
+	pen_bytes(&pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
+}
+
+static void draw_agents(struct sessions_view *view, struct canvas *canvas, struct rect area)
+{
+	const struct session_info *session = session_at(view, view->sessions.scroll.cursor);
+	AUTO_SESSION_SUMMARY struct session_summary summary;
+	archive_summarize(&summary, &view->archive, session);
+	AUTO_FREE char *title = xasprintf("agents of session %" PRId64, session->id);
+	struct pane *pane = &view->agents;
+	pane->rows = panel_titled(canvas, area, title, view->on_agents);
+	scroll_fit(&pane->scroll, summary.agent_count, pane->rows.height);
+
+	int name_width = 0;
+	for (size_t i = 0; i < summary.agent_count; i++)
+		name_width = MAX(name_width, (int)strnlen(summary.agents[i]->name, NAME_WIDTH_MAX));
+	for (size_t i = pane->scroll.first;
+	     i < MIN(pane->scroll.count, pane->scroll.first + pane->scroll.height); i++)
+		draw_agent(begin_row(canvas, pane, i, view->on_agents), summary.agents[i],
+		           name_width);
+	panel_scrollbar(canvas, area, pane->scroll.first, pane->scroll.count);
+}
+
+static void draw(struct view *base, struct canvas *canvas, struct rect area)
+{
+	struct sessions_view *view = self(base);
+	view->agents.rows = (struct rect){ 0 };
+	if (view->archive.session_count == 0) {
+		panel_placeholder(canvas, panel_titled(canvas, area, "sessions", false),
+		                  "nothing has been recorded yet");
+		return;
+	}
+	if (area.height < ROOM_FOR_AGENTS) {
+		view->on_agents = false;
+		draw_sessions(view, canvas, area);
+		return;
+	}
+	int wanted = (int)MIN(view->archive.session_count + 3, (size_t)area.height * 3 / 5);
+	draw_sessions(view, canvas, rect_cut_top(&area, MAX(wanted, area.height * 2 / 5)));
+	draw_agents(view, canvas, area);
+}
+
+static void header(struct view *base, struct pen *pen)
+{
+	size_t count = self(base)->archive.session_count;
+	pen_text(pen, ROLE_HEADING, "replay ");
+	pen_printf(pen, ROLE_STRONG, "%zu session%s", count, text_plural((long long)count));
+}
+
+static bool has_sessions(const struct view *base)
+{
+	return self(base)->archive.session_count > 0;
+}
+
+static bool shows_agents(const struct view *base)
+{
+	return self(base)->agents.rows.height > 0;
+}
+
+static void play(struct view *base)
+{
+	struct sessions_view *view = self(base);
+	const struct session_info *session = session_at(view, view->sessions.scroll.cursor);
+	AUTO_SESSION_SUMMARY struct session_summary summary;
+	archive_summarize(&summary, &view->archive, session);
+	struct replay_target target = { .session_id = session->id };
+	if (view->on_agents && view->agents.scroll.cursor < summary.agent_count)
+		target = (struct replay_target){
+			.agent_id = summary.agents[view->agents.scroll.cursor]->id
+		};
+	replay_view_play(base->ui, &target, &(struct replay_start){ 0 });
+}
+
+static void toggle_focus(struct view *base)
+{
+	self(base)->on_agents = !self(base)->on_agents;
+}
+
+/* A click selects a row, and a click on the selected row plays it. */
+static bool click(struct sessions_view *view, struct pane *pane, const struct key_mouse *mouse)
+{
+	size_t index = pane->scroll.first + (size_t)(mouse->y - pane->rows.y);
+	if (!rect_contains(pane->rows, mouse->x, mouse->y) || index >= pane->scroll.count)
+		return false;
+	bool again = view->on_agents == (pane == &view->agents) && pane->scroll.cursor == index;
+	view->on_agents = pane == &view->agents;
+	pane->scroll.cursor = index;
+	if (again)
+		play(&view->view);
+	return true;
+}
+
+static bool input(struct view *base, const struct key_event *event)
+{
+	struct sessions_view *view = self(base);
+	const struct key_mouse *mouse = &event->mouse;
+	return event->type == INPUT_MOUSE && mouse->action == MOUSE_PRESS &&
+	       mouse->button == MOUSE_LEFT &&
+	       (click(view, &view->sessions, mouse) || click(view, &view->agents, mouse));
+}
+
+static void move(struct view *base, enum motion motion)
+{
+	struct sessions_view *view = self(base);
+	scroll_move(view->on_agents ? &view->agents.scroll : &view->sessions.scroll, motion);
+	if (!view->on_agents)
+		view->agents.scroll.cursor = 0;
+}
+
+static void destroy(struct view *base)
+{
+	archive_free(&self(base)->archive);
+	free(base);
+}
+
+static const struct view_type sessions_view_type = {
+	.keys = &sessions_view_keys,
+	.draw = draw,
+	.header = header,
+	.input = input,
+	.move = move,
+	.free = destroy,
+};
+
+void sessions_view_open(struct ui *ui)
+{
+	struct sessions_view *view = xcalloc(1, sizeof(*view));
+	struct error err;
+	view->view.type = &sessions_view_type;
+	if (archive_load(&view->archive, ui_home(ui), &err) < 0) {
+		ui_say(ui, ROLE_BAD, "%s", err.message);
+		destroy(&view->view);
+		return;
+	}
+	scroll_fit(&view->sessions.scroll, view->archive.session_count, 1);
+	ui_push(ui, &view->view);
+}
+
+static const struct binding bindings[] = {
+	{ "enter r", "play", "replay the session or the agent", play, "replay", has_sessions },
+	{ "tab", "focus", "between sessions and agents", toggle_focus, "agents", shows_agents },
+	{ "/", "search", "search all sessions", search_view_ask, "search", has_sessions },
+	{ "q esc", "back", "go back", view_close, "back" },
+	{ 0 },
+};
+
+const struct keymap sessions_view_keys = { "Sessions", bindings };
