@@ -85,9 +85,9 @@ const struct command replay_command = {
 	.operands = "[SESSION|NAME|FILE]",
 	.summary = "play a session, an agent or a file",
 	.details = "Plays the latest session by default. An agent plays across its resumes; "
-	           "NAME@SESSION\n"
+		   "NAME@SESSION\n"
 		   "is an earlier one of that name. FILE is a recording or an asciicast. It starts "
-	           "no\n"
+		   "no\n"
 		   "agent and changes nothing. Without a terminal it acts as with --screen.",
 	.options =
 		(const struct option_spec[]){

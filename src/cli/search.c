@@ -76,7 +76,7 @@ const struct command search_command = {
 	.operands = "TEXT",
 	.summary = "find text that was on any agent's screen",
 	.details = "Searches every session, also where colours or cursor moves split the text. "
-	           "Without\n"
+		   "Without\n"
 		   "a capital, case is ignored. Give a hit's name and --at to `paddock replay`.",
 	.options =
 		(const struct option_spec[]){
