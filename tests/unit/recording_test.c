@@ -332,7 +332,7 @@ static void a_failed_write_is_reported_once_and_leaves_a_stated_gap(UNUSED void 
 	assert_string_equal(take_screen(replay, PLAYER_END), "kept lost too back");
 	assert_string_equal(take_gaps(replay),
 	                    "r at 0:00: 9 B of output could not be written: File too large");
-	assert_int_equal(replay_checkpoint_at(&replay->agents[0], 2000), 7);
+	assert_int_equal(replay_marked_checkpoint(&replay->agents[0], 2000), 7);
 }
 
 static void a_seal_that_fails_says_so(UNUSED void **state)
@@ -375,7 +375,7 @@ static void flood_past_the_cap(void)
 		assert_null(strchr(take_gaps(both[i]), '\n'));
 		assert_true(replay_show(&both[i]->agents[0], take.now_ms - 1));
 		assert_string_equal(both[i]->agents[0].shown.reason, "for you");
-		assert_int_equal(replay_checkpoint_at(&both[i]->agents[0], take.now_ms), 3);
+		assert_int_equal(replay_marked_checkpoint(&both[i]->agents[0], take.now_ms), 3);
 	}
 }
 

@@ -6,11 +6,11 @@
 #include "base/fields.h"
 #include "core/home.h"
 #include "core/replay/archive.h"
+#include "core/replay/checkpoints.h"
 #include "core/replay/hits.h"
 #include "core/replay/needle.h"
 #include "core/replay/playhead.h"
 #include "core/replay/search.h"
-#include "core/replay/snapshot.h"
 #include "core/replay/timeline.h"
 #include "store/db.h"
 #include "unit/recording_support.h"
@@ -133,9 +133,9 @@ static void an_agent_plays_across_its_resumes(UNUSED void **state)
 	assert_int_equal(replay->duration_ms, 121000);
 	assert_string_equal(take_screen(replay, 62000), "ann begins again");
 	assert_string_equal(take_screen(replay, 60500), "ann begins");
-	assert_int_equal(replay_checkpoint_at(&replay->agents[0], 2999), 0);
-	assert_int_equal(replay_checkpoint_at(&replay->agents[0], 63999), 1);
-	assert_int_equal(replay_checkpoint_at(&replay->agents[0], 64000), 3);
+	assert_int_equal(replay_marked_checkpoint(&replay->agents[0], 2999), 0);
+	assert_int_equal(replay_marked_checkpoint(&replay->agents[0], 63999), 1);
+	assert_int_equal(replay_marked_checkpoint(&replay->agents[0], 64000), 3);
 
 	sh("rm %s/1", past.home.recordings);
 	AUTO_REPLAY struct replay *pruned = open_word(&past, "ann");
@@ -238,18 +238,18 @@ static void a_moment_has_the_checkpoint_before_it(UNUSED void **state)
 	make_past(&past);
 	AUTO_REPLAY struct replay *first = open_word(&past, "1");
 	AUTO_REPLAY struct replay *second = open_word(&past, "2");
-	struct snapshot items[] = {
+	struct replay_checkpoint items[] = {
 		{ 0, EPOCH_MS + 5 },
 		{ 1, EPOCH_MS + 2990 },
 		{ 2, EPOCH_MS + 90000, true },
 		{ 3, EPOCH_MS + 86402990 },
 	};
-	struct snapshots list = { items, COUNT_OF(items) };
-	assert_int_equal(snapshots_at(&list, &first->agents[0], 2999)->number, 0);
-	assert_int_equal(snapshots_at(&list, &first->agents[0], 59999)->number, 1);
-	assert_int_equal(snapshots_at(&list, &first->agents[0], 60000)->number, 2);
-	assert_int_equal(snapshots_at(&list, &second->agents[0], 0)->number, 2);
-	assert_int_equal(snapshots_at(&list, &second->agents[0], 3000)->number, 3);
+	struct replay_checkpoints list = { items, COUNT_OF(items) };
+	assert_int_equal(replay_checkpoints_at(&list, &first->agents[0], 2999)->number, 0);
+	assert_int_equal(replay_checkpoints_at(&list, &first->agents[0], 59999)->number, 1);
+	assert_int_equal(replay_checkpoints_at(&list, &first->agents[0], 60000)->number, 2);
+	assert_int_equal(replay_checkpoints_at(&list, &second->agents[0], 0)->number, 2);
+	assert_int_equal(replay_checkpoints_at(&list, &second->agents[0], 3000)->number, 3);
 }
 
 int main(void)

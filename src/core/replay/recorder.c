@@ -12,16 +12,16 @@
 #include "base/fd.h"
 #include "core/replay/mask.h"
 #include "core/term/term.h"
+#include "store/recording/appender.h"
 #include "store/recording/lock.h"
 #include "store/recording/recording.h"
-#include "store/recording/writer.h"
 
 enum {
 	RETRY_MS = 1000
 };
 
 struct recorder {
-	struct writer *writer;
+	struct appender *appender;
 	struct term *term;
 	int64_t start_ms;
 	int64_t time_ms;  /* since the start; it never goes back */
@@ -34,19 +34,19 @@ static void set_time(struct recorder *recorder, int64_t now_ms)
 		MIN(MAX(recorder->time_ms, now_ms - recorder->start_ms), CHUNK_TIME_MAX_MS);
 }
 
-/* The term must have been fed exactly what the writer has been given. */
+/* The term must have been fed exactly what the appender has been given. */
 static int start_block(struct recorder *recorder, struct error *err)
 {
 	AUTO_BUFFER struct buffer keyframe = { 0 };
 	term_save(recorder->term, 0, &keyframe);
-	return writer_start_block(recorder->writer, recorder->time_ms, &keyframe, err);
+	return appender_start_block(recorder->appender, recorder->time_ms, &keyframe, err);
 }
 
 /* Ends every call: passes on a failure in RESULT, or starts the next block if it is time to. */
 static int settle(struct recorder *recorder, int result, struct error *err)
 {
-	if (result == 0 && writer_has_block(recorder->writer)) {
-		if (!writer_block_is_full(recorder->writer, recorder->time_ms))
+	if (result == 0 && appender_has_block(recorder->appender)) {
+		if (!appender_block_is_full(recorder->appender, recorder->time_ms))
 			return 0;
 		result = start_block(recorder, err);
 	} else if (result == 0) {
@@ -69,7 +69,7 @@ int recorder_open_fd(struct recorder **out, int fd, const struct recorder_option
 		mask_add_digest(&identity, *secret);
 
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-	recorder->writer = writer_new(fd, &identity, options->max_bytes);
+	recorder->appender = appender_new(fd, &identity, options->max_bytes);
 	recorder->term = options->term;
 	recorder->start_ms = options->now_ms;
 	if (start_block(recorder, err) < 0) {
@@ -96,7 +96,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	writer_free(recorder->writer);
+	appender_free(recorder->appender);
 	free(recorder);
 }
 
@@ -108,8 +108,8 @@ int recorder_output(struct recorder *recorder, int64_t now_ms, const void *bytes
 	for (size_t done = 0; done < len;) {
 		const char *piece = (const char *)bytes + done;
 		size_t piece_len = MIN(len - done, CHUNK_RAW_MAX);
-		int wrote =
-			writer_output(recorder->writer, recorder->time_ms, piece, piece_len, err);
+		int wrote = appender_output(recorder->appender, recorder->time_ms, piece, piece_len,
+		                            err);
 		term_feed(recorder->term, piece, piece_len);
 		result |= settle(recorder, wrote, err);
 		done += piece_len;
@@ -130,7 +130,7 @@ int recorder_resize(struct recorder *recorder, int64_t now_ms, int cols, int row
 	term_resize(recorder->term, cols, rows);
 	bool changed =
 		old_cols != term_cols(recorder->term) || old_rows != term_rows(recorder->term);
-	bool due = changed && writer_has_block(recorder->writer);
+	bool due = changed && appender_has_block(recorder->appender);
 	return settle(recorder, due ? start_block(recorder, err) : 0, err);
 }
 
@@ -139,7 +139,7 @@ int recorder_mark(struct recorder *recorder, int64_t now_ms, enum mark_kind kind
 {
 	set_time(recorder, now_ms);
 	struct mark mark = { kind, recorder->time_ms, number, text ? text : "" };
-	return settle(recorder, writer_mark(recorder->writer, &mark, err), err);
+	return settle(recorder, appender_mark(recorder->appender, &mark, err), err);
 }
 
 int recorder_state(struct recorder *recorder, int64_t now_ms, const char *state, const char *reason,
@@ -152,20 +152,20 @@ int recorder_state(struct recorder *recorder, int64_t now_ms, const char *state,
 int recorder_flush(struct recorder *recorder, int64_t now_ms, struct error *err)
 {
 	set_time(recorder, now_ms);
-	return settle(recorder, writer_flush(recorder->writer, err), err);
+	return settle(recorder, appender_flush(recorder->appender, err), err);
 }
 
 bool recorder_must_wait(struct recorder *recorder)
 {
-	return writer_is_held(recorder->writer);
+	return appender_is_held(recorder->appender);
 }
 
 int recorder_seal(struct recorder *recorder, int64_t now_ms, struct error *err)
 {
 	set_time(recorder, now_ms);
-	if (!writer_has_block(recorder->writer) && start_block(recorder, err) < 0)
+	if (!appender_has_block(recorder->appender) && start_block(recorder, err) < 0)
 		return -1;
-	return writer_seal(recorder->writer, recorder->time_ms, err);
+	return appender_seal(recorder->appender, recorder->time_ms, err);
 }
 
 int recorder_mark_cut_short(const char *path, const char *why, struct error *err)
@@ -191,6 +191,6 @@ int recorder_mark_cut_short(const char *path, const char *why, struct error *err
 	anchor.time_ms = recording->duration_ms;
 	anchor.position = recording->output_bytes;
 	AUTO_FREE char *text = xasprintf("the recording was cut short: %s", why);
-	return writer_append_cut(fd, &anchor, &(struct mark){ MARK_GAP, anchor.time_ms, 0, text },
-	                         err);
+	return appender_add_cut(fd, &anchor, &(struct mark){ MARK_GAP, anchor.time_ms, 0, text },
+	                        err);
 }

@@ -325,7 +325,7 @@ int replay_screen(const struct term **out, struct replay_agent *agent, int64_t t
 	return 0;
 }
 
-int64_t replay_checkpoint_at(const struct replay_agent *agent, int64_t time_ms)
+int64_t replay_marked_checkpoint(const struct replay_agent *agent, int64_t time_ms)
 {
 	for (size_t r = agent->run_count; r-- > 0;) {
 		const struct replay_run *run = &agent->runs[r];

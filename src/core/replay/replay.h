@@ -85,7 +85,7 @@ bool replay_show(struct replay_agent *agent, int64_t time_ms);
 int replay_screen(const struct term **out, struct replay_agent *agent, int64_t time_ms,
                   struct error *err);
 /* The number of its last checkpoint by TIME_MS; 0 is the base. */
-int64_t replay_checkpoint_at(const struct replay_agent *agent, int64_t time_ms);
+int64_t replay_marked_checkpoint(const struct replay_agent *agent, int64_t time_ms);
 
 /* Adds a line for each stretch that is known to be missing, up to a screenful. */
 void replay_list_gaps(struct strlist *out, const struct replay *replay);

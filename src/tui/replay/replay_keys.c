@@ -250,25 +250,25 @@ static bool has_files(const struct view *base)
 }
 
 /* Pauses, and gives the selected agent's checkpoint at this moment; or NULL, after saying why. */
-static const struct snapshot *pause_at_snapshot(struct replay_view *view)
+static const struct replay_checkpoint *pause_at_checkpoint(struct replay_view *view)
 {
 	const struct replay_agent *agent = replay_view_agent(view);
-	struct snapshots *list = &view->snapshots[agent - view->replay->agents];
+	struct replay_checkpoints *list = &view->checkpoints[agent - view->replay->agents];
 	view->head.paused = true;
-	snapshots_load(list, ui_home(view->view.ui), agent->shown.id);
+	replay_checkpoints_load(list, ui_home(view->view.ui), agent->shown.id);
 	if (list->count == 0)
 		ui_say(view->view.ui, ROLE_WARNING,
 		       "%s has no checkpoints: it was discarded, or never started",
 		       agent->shown.name);
-	return snapshots_at(list, agent, view->head.time_ms);
+	return replay_checkpoints_at(list, agent, view->head.time_ms);
 }
 
 static void show_diff(struct view *base)
 {
-	const struct snapshot *snapshot = pause_at_snapshot(self(base));
+	const struct replay_checkpoint *checkpoint = pause_at_checkpoint(self(base));
 	const struct agent_info *agent = &replay_view_agent(self(base))->shown;
-	if (snapshot)
-		diff_view_open_read_only(base->ui, agent->id, agent->name, snapshot->number);
+	if (checkpoint)
+		diff_view_open_read_only(base->ui, agent->id, agent->name, checkpoint->number);
 }
 
 static void fork_here(struct view *base)
@@ -282,14 +282,14 @@ static void fork_here(struct view *base)
 
 static void ask_fork(struct view *base)
 {
-	const struct snapshot *snapshot = pause_at_snapshot(self(base));
-	if (!snapshot)
+	const struct replay_checkpoint *checkpoint = pause_at_checkpoint(self(base));
+	if (!checkpoint)
 		return;
-	self(base)->fork_number = snapshot->number;
+	self(base)->fork_number = checkpoint->number;
 	AUTO_FREE char *text =
 		xasprintf("Start a new agent from the files that %s had at this "
 	                  "moment, in checkpoint %" PRId64 "?",
-	                  replay_view_agent(self(base))->shown.name, snapshot->number);
+	                  replay_view_agent(self(base))->shown.name, checkpoint->number);
 	prompt_confirm(base, "fork", text, "fork", fork_here);
 }
 

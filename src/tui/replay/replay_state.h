@@ -1,8 +1,8 @@
 /* What the replay view's drawing and its keys share. */
 #pragma once
 
+#include "core/replay/checkpoints.h"
 #include "core/replay/playhead.h"
-#include "core/replay/snapshot.h"
 #include "tui/replay/finder.h"
 #include "tui/replay/scrubber.h"
 #include "tui/view.h"
@@ -18,9 +18,9 @@ struct replay_view {
 	bool dragging;
 	bool rewinds; /* it lies over the console, which shows the same agent live */
 
-	struct snapshots *snapshots; /* for each of the replay's agents */
-	int64_t snapshots_ms;        /* when they were loaded */
-	int64_t wanted_id;           /* selected again when a seek brings it back */
+	struct replay_checkpoints *checkpoints; /* for each of the replay's agents */
+	int64_t checkpoints_ms;                 /* when they were loaded */
+	int64_t wanted_id;                      /* selected again when a seek brings it back */
 	size_t gaps_told;
 	int64_t fork_number;
 

@@ -15,7 +15,7 @@
 enum {
 	FRAME_MS = 33,
 	LIVE_FRAME_MS = 250, /* while paused, or caught up */
-	SNAPSHOTS_STALE_MS = 2000,
+	CHECKPOINTS_STALE_MS = 2000,
 	REWIND_MS = 10000,
 	WHEEL_MS = 1000,
 };
@@ -32,12 +32,12 @@ void replay_view_select(struct replay_view *view, int64_t agent_id)
 	board_select(view->board, agent_id);
 }
 
-static void load_snapshots(struct replay_view *view)
+static void load_checkpoints(struct replay_view *view)
 {
-	view->snapshots_ms = clock_now_ms();
+	view->checkpoints_ms = clock_now_ms();
 	for (size_t i = 0; i < view->replay->agent_count && !view->replay->target.path; i++)
-		snapshots_load(&view->snapshots[i], ui_home(view->view.ui),
-		               view->replay->agents[i].shown.id);
+		replay_checkpoints_load(&view->checkpoints[i], ui_home(view->view.ui),
+		                        view->replay->agents[i].shown.id);
 }
 
 static void list_agents(struct replay_view *view)
@@ -49,12 +49,12 @@ static void list_agents(struct replay_view *view)
 		struct replay_agent *agent = &replay->agents[i];
 		if (!replay_show(agent, view->head.time_ms))
 			continue;
-		const struct snapshot *snapshot =
-			snapshots_at(&view->snapshots[i], agent, view->head.time_ms);
-		if (snapshot) {
-			agent->shown.files = snapshot->changes.files;
-			agent->shown.added = snapshot->changes.added;
-			agent->shown.removed = snapshot->changes.removed;
+		const struct replay_checkpoint *checkpoint =
+			replay_checkpoints_at(&view->checkpoints[i], agent, view->head.time_ms);
+		if (checkpoint) {
+			agent->shown.files = checkpoint->changes.files;
+			agent->shown.added = checkpoint->changes.added;
+			agent->shown.removed = checkpoint->changes.removed;
 		}
 		/* When its work was applied is not recorded, so it never shows as that. */
 		agent->shown.unapplied = true;
@@ -71,8 +71,8 @@ void replay_view_update(struct replay_view *view)
 	if (view->replay->live) {
 		if (replay_refresh(view->replay, &err) < 0)
 			ui_say(view->view.ui, ROLE_BAD, "%s", err.message);
-		if (!view->replay->live || now_ms - view->snapshots_ms >= SNAPSHOTS_STALE_MS)
-			load_snapshots(view);
+		if (!view->replay->live || now_ms - view->checkpoints_ms >= CHECKPOINTS_STALE_MS)
+			load_checkpoints(view);
 	}
 	playhead_advance(&view->head, now_ms);
 	list_agents(view);
@@ -210,8 +210,8 @@ static void destroy(struct view *base)
 	free(view->arrival_line);
 	board_free(view->board);
 	for (size_t i = 0; i < view->replay->agent_count; i++)
-		snapshots_free(&view->snapshots[i]);
-	free(view->snapshots);
+		replay_checkpoints_free(&view->checkpoints[i]);
+	free(view->checkpoints);
 	replay_close(view->replay);
 	free(view);
 }
@@ -236,14 +236,14 @@ static struct replay_view *push(struct ui *ui, struct replay *replay,
 	view->board = board_new((struct board_source){ screen_of, view });
 	view->finder = (struct finder){ &view->view, replay_view_found };
 	view->scrubber = (struct scrubber){ &view->head, &view->finder.hits };
-	view->snapshots = xcalloc(replay->agent_count, sizeof(*view->snapshots));
+	view->checkpoints = xcalloc(replay->agent_count, sizeof(*view->checkpoints));
 	view->wanted_id = start->agent_id;
 	if (!replay->target.session_id)
 		board_toggle(view->board, BOARD_ZOOM);
 	ui_push(ui, &view->view);
 
 	const struct hit *hit = start->hit;
-	load_snapshots(view);
+	load_checkpoints(view);
 	replay_view_seek(view,
 	                 hit ? replay_time_of(replay, hit->run_id, hit->run_ms) : start->time_ms);
 	if (hit && finder_set(&view->finder, start->sought)) {

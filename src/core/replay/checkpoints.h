@@ -9,7 +9,7 @@
 struct home;
 struct replay_agent;
 
-struct snapshot {
+struct replay_checkpoint {
 	int64_t number;
 	int64_t wall_ms;
 	bool is_final; /* it was taken after a run ended, of what that run left */
@@ -17,15 +17,17 @@ struct snapshot {
 };
 
 /* Oldest first. All zeroes is none. */
-struct snapshots {
-	struct snapshot *items;
+struct replay_checkpoints {
+	struct replay_checkpoint *items;
 	size_t count;
 };
 
 /* Replaces *LIST. It stays empty if the agent's workspaces are gone. Changes nothing on disk. */
-void snapshots_load(struct snapshots *list, const struct home *home, int64_t agent_id);
-void snapshots_free(struct snapshots *list);
+void replay_checkpoints_load(struct replay_checkpoints *list, const struct home *home,
+                             int64_t agent_id);
+void replay_checkpoints_free(struct replay_checkpoints *list);
 
 /* The last by TIME_MS that has not been thinned out; NULL only if LIST is empty. */
-const struct snapshot *snapshots_at(const struct snapshots *list, const struct replay_agent *agent,
-                                    int64_t time_ms);
+const struct replay_checkpoint *replay_checkpoints_at(const struct replay_checkpoints *list,
+                                                      const struct replay_agent *agent,
+                                                      int64_t time_ms);

@@ -1,4 +1,4 @@
-#include "core/replay/snapshot.h"
+#include "core/replay/checkpoints.h"
 
 #include <string.h>
 
@@ -7,9 +7,10 @@
 #include "core/workspace/set.h"
 #include "store/recording/recording.h"
 
-void snapshots_load(struct snapshots *list, const struct home *home, int64_t agent_id)
+void replay_checkpoints_load(struct replay_checkpoints *list, const struct home *home,
+                             int64_t agent_id)
 {
-	snapshots_free(list);
+	replay_checkpoints_free(list);
 	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 	if (workspace_set_open(&set, home, agent_id, WORKSPACE_READ, &(struct error){ 0 }) < 0)
 		return;
@@ -17,27 +18,29 @@ void snapshots_load(struct snapshots *list, const struct home *home, int64_t age
 	list->items = xcalloc(list->count, sizeof(*list->items));
 	for (size_t i = 0; i < list->count; i++) {
 		const struct checkpoint *checkpoint = &set->checkpoints[i];
-		list->items[i] = (struct snapshot){ checkpoint->number, checkpoint->time_ms,
+		list->items[i] =
+			(struct replay_checkpoint){ checkpoint->number, checkpoint->time_ms,
 			                            strcmp(checkpoint->reason, "end") == 0,
 			                            checkpoint->total };
 	}
 }
 
-void snapshots_free(struct snapshots *list)
+void replay_checkpoints_free(struct replay_checkpoints *list)
 {
 	free(list->items);
-	*list = (struct snapshots){ 0 };
+	*list = (struct replay_checkpoints){ 0 };
 }
 
-const struct snapshot *snapshots_at(const struct snapshots *list, const struct replay_agent *agent,
-                                    int64_t time_ms)
+const struct replay_checkpoint *replay_checkpoints_at(const struct replay_checkpoints *list,
+                                                      const struct replay_agent *agent,
+                                                      int64_t time_ms)
 {
 	const struct replay_run *run = replay_run_at(agent, time_ms);
 	if (list->count == 0 || !run)
 		return list->items;
 
 	/* Those from before the run, a rollback or an earlier session, are not marked in it. */
-	int64_t marked = replay_checkpoint_at(agent, time_ms);
+	int64_t marked = replay_marked_checkpoint(agent, time_ms);
 	size_t at = 0;
 	while (at + 1 < list->count && (list->items[at + 1].number <= marked ||
 	                                list->items[at + 1].wall_ms <= run->wall_ms))

@@ -1,0 +1,48 @@
+/*
+ * Appends blocks, marks and the index to a recording, and keeps it within its cap.
+ *
+ * Times never go back. After a failed write the file ends at its last whole chunk and no block is
+ * open: output is counted but dropped, until a new block starts with a mark that says so.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "store/recording/chunk.h"
+
+struct buffer;
+struct error;
+struct appender;
+
+/*
+ * Takes over FD, an empty file. Of IDENTITY it keeps the salt, the wall clock and the secrets.
+ * MAX_BYTES is 0 for no cap.
+ */
+struct appender *appender_new(int fd, const struct anchor *identity, int64_t max_bytes);
+/* Writes nothing. */
+void appender_free(struct appender *appender);
+
+/* KEYFRAME is the terminal's state after all output so far. */
+int appender_start_block(struct appender *appender, int64_t time_ms, const struct buffer *keyframe,
+                         struct error *err);
+bool appender_has_block(const struct appender *appender);
+/* Whether the open block has grown enough to be worth another keyframe. */
+bool appender_block_is_full(const struct appender *appender, int64_t time_ms);
+
+/* LEN is at most CHUNK_RAW_MAX. */
+int appender_output(struct appender *appender, int64_t time_ms, const void *bytes, size_t len,
+                    struct error *err);
+int appender_mark(struct appender *appender, const struct mark *mark, struct error *err);
+int appender_flush(struct appender *appender, struct error *err);
+
+/* Whether only a follower keeps the oldest output from being dropped. */
+bool appender_is_held(const struct appender *appender);
+
+/* Needs an open block. */
+int appender_seal(struct appender *appender, int64_t time_ms, struct error *err);
+
+/* Appends ANCHOR and MARK to FD, whose writer is gone. */
+int appender_add_cut(int fd, const struct anchor *anchor, const struct mark *mark,
+                     struct error *err);
