@@ -152,7 +152,7 @@ static void add_plain_lines(struct buffer *out, uint64_t *seed)
 /* The model emulates every byte as it came, and looks after every read. */
 static void the_short_cuts_miss_nothing(UNUSED void **state)
 {
-	static const char *const texts[] = { "abcab", "x abc", "cbay", "ab ca" };
+	static const char *const texts[] = { "abca", "x ab", "cbay", "ab c" };
 	size_t total = 0;
 	for (uint64_t round = 1; round <= 24; round++) {
 		uint64_t seed = round;
@@ -167,7 +167,7 @@ static void the_short_cuts_miss_nothing(UNUSED void **state)
 		sighting_watch(&model, take.term, true);
 
 		while (output.len < 150000) {
-			for (uint32_t n = random_below(&seed, 80); n > 0; n--)
+			for (uint32_t n = random_below(&seed, 200); n > 0; n--)
 				take_random_output(&output, &seed);
 			add_plain_lines(&output, &seed);
 		}

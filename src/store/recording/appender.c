@@ -291,28 +291,30 @@ bool appender_block_is_full(const struct appender *appender, int64_t time_ms)
 	       stored >= SLOW_BLOCK_KEYFRAMES * appender->keyframe_size;
 }
 
-/* Where the recording must begin for one more block to fit under the cap. */
-static int64_t needed_cut(const struct appender *appender)
+/* Where the recording must begin for one more block to fit, or with FOR_FOLLOWERS how near. */
+static int64_t find_cut(const struct appender *appender, bool for_followers)
 {
 	int64_t room = appender->max_bytes - appender->max_bytes / CAP_SLICES;
 	int64_t cut = appender->anchor.kept_from;
-	for (size_t i = 0; i < appender->cut_count && appender->size - cut > room; i++)
+	for (size_t i = 0; i < appender->cut_count && appender->size - cut > room; i++) {
+		if (for_followers && lock_has_unread_before(appender->fd, appender->cuts[i]))
+			break;
 		cut = appender->cuts[i];
+	}
 	return cut;
 }
 
 bool appender_is_held(const struct appender *appender)
 {
-	int64_t cut = needed_cut(appender);
-	return cut > appender->anchor.kept_from && lock_has_unread_before(appender->fd, cut);
+	return find_cut(appender, true) < find_cut(appender, false);
 }
 
 /* Offsets stay as they are, for the readers' sake: the oldest blocks become a hole. */
 static void drop_oldest(struct appender *appender)
 {
-	int64_t cut = needed_cut(appender);
 	bool overdue = appender->size - appender->anchor.kept_from > 2 * appender->max_bytes;
-	if (cut == appender->anchor.kept_from || (!overdue && appender_is_held(appender)))
+	int64_t cut = find_cut(appender, !overdue);
+	if (cut == appender->anchor.kept_from)
 		return;
 
 	if (fault_point("recording.punch") ||
