@@ -21,12 +21,13 @@ static void print_as_json(const struct hits *hits, const struct archive *archive
 		const struct hit *hit = &hits->items[i];
 		const struct agent_info *run = archive_run(archive, hit->run_id);
 		AUTO_FREE char *word = archive_agent_word(archive, run);
-		json_array_append_new(
-			list,
-			json_pack("{sI so so sf sf so}", "session", (json_int_t)run->session_id,
-		                  "agent", print_json_text(run->name), "replay",
-		                  print_json_text(word), "at", (double)hit->time_ms / 1000, "time",
-		                  (double)hit->wall_ms / 1000, "text", print_json_text(hit->line)));
+		json_array_append_new(list, json_pack("{sI so so sf so so}", "session",
+		                                      (json_int_t)run->session_id, "agent",
+		                                      print_json_text(run->name), "replay",
+		                                      print_json_text(word), "at",
+		                                      (double)hit->time_ms / 1000, "time",
+		                                      print_json_time(hit->wall_ms), "text",
+		                                      print_json_text(hit->line)));
 	}
 	print_json(list, false);
 }

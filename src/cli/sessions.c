@@ -6,11 +6,6 @@
 #include "core/client/client.h"
 #include "core/replay/archive.h"
 
-static json_t *json_time(int64_t wall_ms)
-{
-	return wall_ms ? json_real((double)wall_ms / 1000) : json_null();
-}
-
 static json_t *session_json(const struct session_info *session,
                             const struct session_summary *summary)
 {
@@ -28,9 +23,10 @@ static json_t *session_json(const struct session_info *session,
 		                                               : json_integer(agent->exit_code)));
 	}
 	return json_pack("{sI so so ss so so}", "id", (json_int_t)session->id, "started",
-	                 json_time(session->started_ms), "ended", json_time(session->ended_ms),
-	                 "ending", session_ending_names[session->ending], "repositories",
-	                 repositories, "agents", agents);
+	                 print_json_time(session->started_ms), "ended",
+	                 print_json_time(session->ended_ms), "ending",
+	                 session_ending_names[session->ending], "repositories", repositories,
+	                 "agents", agents);
 }
 
 static void print_as_json(const struct archive *archive)

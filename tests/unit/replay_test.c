@@ -197,7 +197,9 @@ static void marks_and_steps_go_both_ways(UNUSED void **state)
 	            mark.agent == &replay->agents[1]);
 	assert_true(timeline_next_mark(&mark, replay, 7000, true));
 	assert_true(mark.time_ms == 3000 && mark.kind == MARK_CHECKPOINT);
-	assert_false(timeline_next_mark(&mark, replay, 8000, false));
+	assert_true(timeline_next_mark(&mark, replay, 8000, false));
+	assert_true(mark.time_ms == 60000 && mark.kind == MARK_SHUTDOWN);
+	assert_false(timeline_next_mark(&mark, replay, 60000, false));
 
 	int64_t time_ms;
 	assert_ok(timeline_step(&time_ms, &replay->agents[1], 5000, false, &err), &err);

@@ -120,6 +120,10 @@ static void add_stored(struct replay *replay, const struct archive *archive, siz
 		                       "max_agent_bytes say how much is kept");
 	else
 		run->problem = xstrdup("it has recorded nothing yet");
+	if (run->recording && info->state == AGENT_INTERRUPTED)
+		recording_add_mark(
+			run->recording,
+			&(struct mark){ MARK_SHUTDOWN, run->recording->duration_ms, 0, "" });
 }
 
 static int add_all_stored(struct replay *replay, const struct archive *archive, struct error *err)
@@ -276,8 +280,6 @@ static void show_marked_end(struct agent_info *shown, const struct recording *re
 	xstrset(&shown->reason, NULL);
 	if (recording->anchor.kind != ANCHOR_SEAL)
 		shown->state = AGENT_CRASHED;
-	else if (recording_mark_at(recording, MARK_SHUTDOWN, INT64_MAX))
-		shown->state = AGENT_INTERRUPTED;
 	else
 		shown->state = shown->exit_code > 0 ? AGENT_FAILED : AGENT_DONE;
 }

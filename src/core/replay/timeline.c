@@ -9,12 +9,14 @@
 #include "store/recording/recording.h"
 
 /* Gives MARK_STATE for one that is not worth stopping at. */
-static enum mark_kind kind_of(const struct mark *mark)
+static enum mark_kind kind_of(const struct mark *mark, const struct replay_run *run)
 {
 	if (mark->kind == MARK_STATE &&
 	    text_starts_with(mark->text, agent_state_names[AGENT_WAITING]))
 		return MARK_QUESTION;
-	return mark->kind == MARK_END && mark->number > 0 ? MARK_ERROR : mark->kind;
+	/* The status of an agent that we killed is no fault of its own. */
+	bool killed = run->info.state == AGENT_STOPPED || run->info.state == AGENT_INTERRUPTED;
+	return mark->kind == MARK_END && mark->number > 0 && !killed ? MARK_ERROR : mark->kind;
 }
 
 void timeline_each_mark(const struct replay *replay,
@@ -28,7 +30,7 @@ void timeline_each_mark(const struct replay *replay,
 			for (size_t m = 0; run->recording && m < run->recording->mark_count; m++) {
 				const struct mark *mark = &run->recording->marks[m];
 				struct timeline_mark found = { run->start_ms + mark->time_ms,
-					                       kind_of(mark), mark, agent };
+					                       kind_of(mark, run), mark, agent };
 				if (found.kind != MARK_STATE)
 					visit(context, &found);
 			}

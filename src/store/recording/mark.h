@@ -10,10 +10,10 @@ enum mark_kind {
 	MARK_CHECKPOINT = 2, /* number: which */
 	MARK_QUESTION = 3,   /* text: what the agent asked */
 	MARK_ERROR = 4,      /* text: what went wrong */
-	MARK_SHUTDOWN = 5,   /* the session was told to quit */
-	MARK_END = 6,        /* number: the exit status, as a shell gives it */
-	MARK_NOTE = 7,       /* text: an asciicast's marker */
-	MARK_GAP = 8,        /* text: what is missing from here on, and why */
+	MARK_END = 5,        /* number: the exit status, as a shell gives it */
+	MARK_NOTE = 6,       /* text: an asciicast's marker */
+	MARK_GAP = 7,        /* text: what is missing from here on, and why */
+	MARK_SHUTDOWN,       /* a quit killed it; this one comes from the catalog */
 	MARK_KINDS
 };
 

@@ -62,7 +62,7 @@ bool recording_has_gap(const struct recording *recording, int64_t from_ms, int64
 	return false;
 }
 
-static void add_mark(struct recording *recording, const struct mark *mark)
+void recording_add_mark(struct recording *recording, const struct mark *mark)
 {
 	if (recording->mark_count == MARKS_MAX)
 		drop_marks(recording, MARKS_MAX / 2);
@@ -82,12 +82,12 @@ static void take_mark(struct recording *recording, struct unpack *in, bool carri
 	if (!unpack_mark(in, &mark, text) || mark.kind >= MARK_KINDS)
 		return;
 	if (!carried || !recording_mark_at(recording, mark.kind, mark.time_ms))
-		add_mark(recording, &mark);
+		recording_add_mark(recording, &mark);
 }
 
 static void add_gap(struct recording *recording, int64_t time_ms, int64_t bytes, const char *text)
 {
-	add_mark(recording, &(struct mark){ MARK_GAP, time_ms, bytes, text });
+	recording_add_mark(recording, &(struct mark){ MARK_GAP, time_ms, bytes, text });
 }
 
 static void add_damage(struct recording *recording, int64_t from_ms, int64_t to_ms, int64_t bytes)

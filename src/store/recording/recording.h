@@ -66,6 +66,8 @@ bool recording_has_gap(const struct recording *recording, int64_t from_ms, int64
 const struct mark *recording_mark_at(const struct recording *recording, enum mark_kind kind,
                                      int64_t time_ms);
 
+/* Adds a copy of MARK, in memory only. */
+void recording_add_mark(struct recording *recording, const struct mark *mark);
 /* Adds a mark for the output that is missing before EVENT, if any is and none says so. */
 void recording_note_missing(struct recording *recording, const struct cursor_event *event);
 /* Adds a mark, once, for a block at TIME_MS that cannot be played, and WHY. */

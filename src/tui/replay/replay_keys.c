@@ -276,7 +276,7 @@ static void fork_here(struct view *base)
 	const char *name = replay_view_agent(self(base))->shown.name;
 	AUTO_FREE char *label = xasprintf("forking %s", name);
 	AUTO_FREE char *number = xasprintf("%" PRId64, self(base)->fork_number);
-	const char *const args[] = { "fork", name, "--at", number, "--detach", NULL };
+	const char *const args[] = { "fork", "--at", number, "--", name, NULL };
 	errand_start(base, &(struct errand_spec){ label, args });
 }
 
