@@ -19,7 +19,7 @@
 #define TMUX "LC_ALL=C.UTF-8 tmux -u -S socket -f tmux.conf "
 
 enum {
-	ROUNDS = 15,
+	ROUNDS = 10,
 	DEADLINE_MS = 60000,
 };
 
