@@ -7,6 +7,7 @@
 #include "cli/diff_print.h"
 #include "cli/print.h"
 #include "cli/review_commands.h"
+#include "cli/subject.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/review/diff.h"
@@ -84,8 +85,7 @@ static int make_branch(struct client *client, struct agent_info *agent,
 
 static int run_apply(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	AUTO_APPLY_REPORT struct apply_report report = { 0 };
 	AUTO_DIFF struct diff *diff = NULL;
 	const char *branch = args_get(args, "branch");
@@ -94,30 +94,32 @@ static int run_apply(const struct args *args, struct error *err)
 	if (branch && !whole)
 		return command_misuse(err,
 		                      "--branch takes all of an agent's work, so give no PATH");
-	if (client_open(&client, &print_progress, err) < 0 ||
-	    control_find(&agent, client, args->operands.items[0], err) < 0 ||
-	    control_refresh(client, &agent, err) < 0 ||
-	    diff_open(&diff, client_home(client), agent.id, DIFF_APPLIED, DIFF_LATEST, err) < 0)
+	if (subject_open(&subject, args, err) < 0 ||
+	    control_refresh(subject.client, &subject.agent, err) < 0 ||
+	    diff_open(&diff, client_home(subject.client), subject.agent.id, DIFF_APPLIED,
+	              DIFF_LATEST, err) < 0)
 		return -1;
 
-	const struct apply_request request = { agent.id, args->operands.items[0],
+	const struct apply_request request = { subject.agent.id, args->operands.items[0],
 		                               whole ? NULL : diff, &print_progress };
-	const int picked = pick_paths(diff, client_home(client), &agent, &args->operands, err);
+	const int picked =
+		pick_paths(diff, client_home(subject.client), &subject.agent, &args->operands, err);
 
 	if (picked < 0)
 		return -1;
 	diff_print_omitted(diff);
 	if (branch)
-		return make_branch(client, &agent, &request, branch, err);
+		return make_branch(subject.client, &subject.agent, &request, branch, err);
 	if ((whole || picked) &&
-	    print_report(&report, apply_run(&report, client_home(client), &request, err)) < 0)
+	    print_report(&report, apply_run(&report, client_home(subject.client), &request, err)) <
+	            0)
 		return -1;
-	refresh_list(client, &agent);
+	refresh_list(subject.client, &subject.agent);
 	if (report.changed.count)
 		print_line("applied %zu file%s from %s; `paddock undo` reverses it",
-		           report.changed.count, files_plural(&report), agent.name);
+		           report.changed.count, files_plural(&report), subject.agent.name);
 	else
-		print_line("nothing new to apply from %s", agent.name);
+		print_line("nothing new to apply from %s", subject.agent.name);
 	return 0;
 }
 
@@ -148,28 +150,27 @@ static int run_undo(UNUSED const struct args *args, struct error *err)
 
 static int run_sync(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	AUTO_APPLY_REPORT struct apply_report report = { 0 };
 
-	if (client_open(&client, &print_progress, err) < 0 ||
-	    control_find(&agent, client, args->operands.items[0], err) < 0)
+	if (subject_open(&subject, args, err) < 0)
 		return -1;
-	if (rebase_sync(&report, client_home(client), agent.id, &print_progress, err) < 0)
-		return error_wrap(err, "cannot sync %s", agent.name);
+	if (rebase_sync(&report, client_home(subject.client), subject.agent.id, &print_progress,
+	                err) < 0)
+		return error_wrap(err, "cannot sync %s", subject.agent.name);
 	print_report(&report, 0);
-	refresh_list(client, &agent);
+	refresh_list(subject.client, &subject.agent);
 	if (report.conflicts.count)
 		print_line("synced %s with %zu conflict%s; ask it to resolve %s, or use `paddock "
 		           "shell %s`",
-		           agent.name, report.conflicts.count,
+		           subject.agent.name, report.conflicts.count,
 		           text_plural((long long)report.conflicts.count),
-		           report.conflicts.count == 1 ? "that" : "them", agent.name);
+		           report.conflicts.count == 1 ? "that" : "them", subject.agent.name);
 	else if (report.changed.count)
 		print_line("synced %zu file%s into %s", report.changed.count, files_plural(&report),
-		           agent.name);
+		           subject.agent.name);
 	else
-		print_line("%s is up to date", agent.name);
+		print_line("%s is up to date", subject.agent.name);
 	return 0;
 }
 

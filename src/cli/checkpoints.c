@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/attend.h"
 #include "cli/print.h"
 #include "cli/review_commands.h"
+#include "cli/subject.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/client/launch.h"
@@ -24,8 +26,8 @@ static void print_as_json(const struct workspace_set *set)
 	for (size_t i = 0; i < set->checkpoint_count; i++) {
 		const struct checkpoint *checkpoint = &set->checkpoints[i];
 		json_t *item =
-			xcheck(json_pack("{sI sI so}", "number", (json_int_t)checkpoint->number,
-		                         "time_ms", (json_int_t)checkpoint->time_ms, "reason",
+			xcheck(json_pack("{sI so so}", "number", (json_int_t)checkpoint->number,
+		                         "time", print_json_time(checkpoint->time_ms), "reason",
 		                         print_json_text(checkpoint->reason)));
 
 		json_object_update_new(item, count_as_json(&checkpoint->step));
@@ -63,28 +65,26 @@ static void print_as_table(const struct workspace_set *set)
 	print_table(&cells, columns);
 }
 
-/* Finds the agent that the first operand names. One that has ended gets its last checkpoint. */
-static int open_agent(struct client **client, struct agent_info *agent, const struct args *args,
-                      struct error *err)
+/* A quit or a crash may have put off the agent's last checkpoint. */
+static int open_agent(struct subject *out, const struct args *args, struct error *err)
 {
-	if (client_open(client, &print_progress, err) < 0 ||
-	    control_find(agent, *client, args->operands.items[0], err) < 0)
+	if (subject_open(out, args, err) < 0)
 		return -1;
-	return agent_state_is_end(agent->state) && agent->stale
-	               ? control_refresh(*client, agent, err)
-	               : 0;
+	if (!agent_state_is_end(out->agent.state) || !out->agent.stale)
+		return 0;
+	return control_refresh(out->client, &out->agent, err);
 }
 
 static int run_checkpoints(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 
-	if (open_agent(&client, &agent, args, err) < 0)
+	if (open_agent(&subject, args, err) < 0)
 		return -1;
-	if (workspace_set_open(&set, client_home(client), agent.id, WORKSPACE_READ, err) < 0)
-		return error_wrap(err, "cannot list the checkpoints of %s", agent.name);
+	if (workspace_set_open(&set, client_home(subject.client), subject.agent.id, WORKSPACE_READ,
+	                       err) < 0)
+		return error_wrap(err, "cannot list the checkpoints of %s", subject.agent.name);
 	if (args_has(args, "json"))
 		print_as_json(set);
 	else
@@ -122,8 +122,7 @@ static int restart(struct client *client, const struct agent_info *agent, struct
 
 static int run_rollback(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	struct error later;
 	int64_t number;
 	int64_t replaced = 0;
@@ -131,32 +130,32 @@ static int run_rollback(const struct args *args, struct error *err)
 	if (!units_parse_int(&number, args->operands.items[1]) || number < 0)
 		return command_misuse(err, "N is a checkpoint's number, not '%s'",
 		                      args->operands.items[1]);
-	if (open_agent(&client, &agent, args, err) < 0 ||
-	    find_checkpoint(&number, client_home(client), &agent, err) < 0)
+	if (open_agent(&subject, args, err) < 0 ||
+	    find_checkpoint(&number, client_home(subject.client), &subject.agent, err) < 0)
 		return -1;
 
-	const bool running = !agent_state_is_end(agent.state);
+	const bool running = !agent_state_is_end(subject.agent.state);
 
-	progress_step(&print_progress, "rolling %s back", agent.name);
-	if (running && control_stop(client, agent.id, false, err) < 0)
+	progress_step(&print_progress, "rolling %s back", subject.agent.name);
+	if (running && control_stop(subject.client, subject.agent.id, false, err) < 0)
 		return -1;
 
-	const int status = rebase_rollback(&replaced, client_home(client), agent.id, number,
-	                                   &print_progress, err);
+	const int status = rebase_rollback(&replaced, client_home(subject.client), subject.agent.id,
+	                                   number, &print_progress, err);
 
-	if (control_refresh(client, &agent, &later) < 0)
+	if (control_refresh(subject.client, &subject.agent, &later) < 0)
 		print_note("%s", later.message);
 
-	const bool stays_stopped = running && restart(client, &agent, &later) < 0;
+	const bool stays_stopped = running && restart(subject.client, &subject.agent, &later) < 0;
 
 	if (status < 0) {
 		if (stays_stopped)
 			print_note("%s", later.message);
-		return error_wrap(err, "cannot roll %s back", agent.name);
+		return error_wrap(err, "cannot roll %s back", subject.agent.name);
 	}
 	print_line("rolled %s back to checkpoint %" PRId64 "%s; checkpoint %" PRId64
 	           " has what was there",
-	           agent.name, number, running && !stays_stopped ? " and resumed it" : "",
+	           subject.agent.name, number, running && !stays_stopped ? " and resumed it" : "",
 	           replaced);
 	if (stays_stopped)
 		*err = later;
@@ -165,26 +164,22 @@ static int run_rollback(const struct args *args, struct error *err)
 
 static int run_fork(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info parent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	int64_t number = CHECKPOINT_LATEST;
+	enum attendance how = ATTEND_DETACH;
 	int64_t id;
 
-	if (args_get_int(&number, args, "at", 0, INT32_MAX, err) < 0)
+	if (args_get_int(&number, args, "at", 0, INT32_MAX, err) < 0 ||
+	    (args_has(args, "headless") && attend_choose(&how, args, err) < 0))
 		return -EXIT_USAGE;
-	if (open_agent(&client, &parent, args, err) < 0 ||
-	    (number == CHECKPOINT_LATEST && control_refresh(client, &parent, err) < 0) ||
-	    find_checkpoint(&number, client_home(client), &parent, err) < 0 ||
-	    launch_fork(&id, client, &parent, number, args_get(args, "name"), err) < 0 ||
-	    launch_await(client, id, &print_progress, err) < 0)
-		return -1;
-
-	const struct agent_info *child = agent_list_find(client_agents(client), id);
-
-	if (!child)
-		return error_set(err, "the fork of %s was discarded as it started", parent.name);
-	print_line("%s", child->name);
-	return 0;
+	if (open_agent(&subject, args, err) < 0 ||
+	    (number == CHECKPOINT_LATEST &&
+	     control_refresh(subject.client, &subject.agent, err) < 0) ||
+	    find_checkpoint(&number, client_home(subject.client), &subject.agent, err) < 0 ||
+	    launch_fork(&id, subject.client, &subject.agent, number, args_get(args, "name"), err) <
+	            0)
+		return attend_failure(how);
+	return attend(&subject.client, &(struct id_list){ &id, 1 }, how, err);
 }
 
 const struct command checkpoints_command = {
@@ -213,12 +208,14 @@ const struct command fork_command = {
 	.name = "fork",
 	.operands = "NAME",
 	.summary = "start a new agent from another's checkpoint",
-	.details =
-		"It runs the same command. fork prints its name, and returns once it is running.",
+	.details = "It runs the same command, and its diff is against the same base.",
 	.options =
 		(const struct option_spec[]){
 			{ "at", "N", "the checkpoint; default: its files as they are now" },
 			{ "name", "NAME", "the new agent's name" },
+			{ "detach", NULL,
+	                  "print its name, and return once it is running (the default)" },
+			{ "headless", NULL, "stream its output, and exit with its status" },
 			{ 0 },
 		},
 	.min_operands = 1,

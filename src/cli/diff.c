@@ -5,6 +5,7 @@
 #include "cli/diff_print.h"
 #include "cli/print.h"
 #include "cli/review_commands.h"
+#include "cli/subject.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/review/diff.h"
@@ -40,8 +41,7 @@ static int parse_range(int64_t *from, int64_t *to, const struct args *args, stru
 
 static int run_diff(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	AUTO_AGENT_INFO struct agent_info agent = { 0 };
+	AUTO_SUBJECT struct subject subject = { 0 };
 	AUTO_DIFF struct diff *diff = NULL;
 	const bool whole = args->operands.count == 1;
 	size_t picked = 0;
@@ -50,18 +50,18 @@ static int run_diff(const struct args *args, struct error *err)
 
 	if (parse_range(&from, &to, args, err) < 0)
 		return -EXIT_USAGE;
-	if (client_open(&client, &print_progress, err) < 0 ||
-	    control_find(&agent, client, args->operands.items[0], err) < 0)
+	if (subject_open(&subject, args, err) < 0)
 		return -1;
 	/* On a full disk the stored work can still be taken out, but not as if it were all. */
-	const bool current = control_refresh(client, &agent, err) == 0;
+	const bool current = control_refresh(subject.client, &subject.agent, err) == 0;
 
 	if (!current)
 		print_note("%s", err->message);
 	if (args_has(args, "new"))
-		from = diff_last_seen(client_home(client), agent.id);
-	if (diff_open(&diff, client_home(client), agent.id, (int)from, (int)to, err) < 0)
-		return error_wrap(err, "cannot compare the files of %s", agent.name);
+		from = diff_last_seen(client_home(subject.client), subject.agent.id);
+	if (diff_open(&diff, client_home(subject.client), subject.agent.id, (int)from, (int)to,
+	              err) < 0)
+		return error_wrap(err, "cannot compare the files of %s", subject.agent.name);
 	if (args_has(args, "from") && from > diff_checkpoint(diff))
 		return error_set(err, "--from must not be after checkpoint %d",
 		                 diff_checkpoint(diff));
@@ -84,7 +84,8 @@ static int run_diff(const struct args *args, struct error *err)
 		                 diff_checkpoint(diff));
 	if (whole && to == DIFF_LATEST && !args_has(args, "stat") && !args_has(args, "from") &&
 	    (args_has(args, "new") || isatty(STDOUT_FILENO)))
-		return diff_mark_seen(client_home(client), agent.id, diff_checkpoint(diff), err);
+		return diff_mark_seen(client_home(subject.client), subject.agent.id,
+		                      diff_checkpoint(diff), err);
 	return 0;
 }
 

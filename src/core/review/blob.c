@@ -101,14 +101,3 @@ bool blob_is_binary(const struct entry *entry)
 
 	return memchr(buffer_text(&entry->bytes), '\0', len) != NULL;
 }
-
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-bool sorted_has(const struct strlist *list, const char *path)
-{
-	return list->count &&
-	       bsearch(&path, list->items, list->count, sizeof(char *), compare_paths);
-}

@@ -1,7 +1,6 @@
 /* One file of a git tree, as an entry that can be merged and written. */
 #pragma once
 
-#include "base/strlist.h"
 #include "core/review/entry.h"
 #include "core/workspace/tree.h"
 
@@ -24,5 +23,3 @@ bool blob_equal(const struct tree_file *a, const struct tree_file *b);
 
 /* As git judges it: by a NUL near the start. */
 bool blob_is_binary(const struct entry *entry);
-
-bool sorted_has(const struct strlist *list, const char *path);

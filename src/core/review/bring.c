@@ -72,7 +72,7 @@ static const char *judge(const struct bringing *bringing, const struct merged *m
 		why = judge_path(bringing, merged->moved_from);
 	if (why)
 		return why;
-	if (copy && !ours->kind && strchr("/", copy[strlen(MERGE_COPY_SUFFIX)]))
+	if (copy && !merged->before.kind && strchr("/", copy[strlen(MERGE_COPY_SUFFIX)]))
 		return "sync left this copy of yours for the agent to merge and delete";
 	if (merge_has_markers(&merged->after) && !merge_has_markers(ours))
 		return BRING_MARKERS_LEFT;

@@ -185,7 +185,7 @@ static int list_reverted(struct tree_changes *out, const struct committing *comm
 		                                 *request->root->path ? "/" : "", change->path);
 		struct tree_file file;
 
-		if (sorted_has(changed, change->path) ||
+		if (strlist_has_sorted(changed, change->path) ||
 		    change->after.mode == GIT_FILEMODE_COMMIT ||
 		    change->before.mode == GIT_FILEMODE_COMMIT)
 			continue;

@@ -38,12 +38,12 @@ int converter_open(struct converter *out, const struct hostgit *git, const struc
 
 bool converter_filters(const struct converter *converter, const char *path)
 {
-	return sorted_has(&converter->filtered, path);
+	return strlist_has_sorted(&converter->filtered, path);
 }
 
 bool converter_is_lfs(const struct converter *converter, const char *path)
 {
-	return sorted_has(&converter->lfs, path);
+	return strlist_has_sorted(&converter->lfs, path);
 }
 
 int converter_clean(struct tree_file *file, const struct converter *converter, git_repository *repo,

@@ -80,7 +80,7 @@ static bool needs_place_of(const struct work *a, const struct work *b)
 
 		for (char *slash; (slash = strrchr(dir, '/'));) {
 			*slash = '\0';
-			if (sorted_has(&b->files, dir))
+			if (strlist_has_sorted(&b->files, dir))
 				return true;
 		}
 	}
@@ -110,8 +110,8 @@ static bool clash(const struct work *a, const struct work *b, git_repository *re
 	for (size_t i = 0; i < b->changes.count; i++) {
 		const struct change *change = &b->changes.items[i];
 
-		if (sorted_has(&a->touched, change->path) ||
-		    sorted_has(&a->touched, change_origin(change))) {
+		if (strlist_has_sorted(&a->touched, change->path) ||
+		    strlist_has_sorted(&a->touched, change_origin(change))) {
 			shared = xgrow(shared, count, sizeof(*shared));
 			shared[count++] = *change;
 		}

@@ -204,6 +204,19 @@ static int take_out(const struct site *site, const struct version *version, stru
 	return put_in(site, version, err) < 0 ? -1 : SWAP_EDITED;
 }
 
+/* Judged by the spare files alone. Without them, neither this nor is_pending() holds. */
+static bool was_taken(const struct site *site)
+{
+	return site->anchor_fd >= 0 && !is_out(site, &site->new) &&
+	       (site->step->before.kind == ENTRY_ABSENT || is_out(site, &site->old));
+}
+
+static bool is_pending(const struct site *site)
+{
+	return !is_out(site, &site->old) &&
+	       (site->step->after.kind == ENTRY_ABSENT || is_out(site, &site->new));
+}
+
 int swap_move(const struct apply_record *record, size_t index, enum swap_direction direction,
               struct error *err)
 {
@@ -222,7 +235,7 @@ int swap_move(const struct apply_record *record, size_t index, enum swap_directi
 	if (is_version(&site, to, &present))
 		return 0;
 	if (!vacated && !is_version(&site, from, &present))
-		return SWAP_EDITED;
+		return direction == SWAP_FORWARD && was_taken(&site) ? 0 : SWAP_EDITED;
 	if (present.kind == ENTRY_DIRECTORY && !is_hollow(site.parent_fd, site.name, 0))
 		return SWAP_EDITED;
 	/* `git clean` after a crash takes the spare files. */
@@ -244,19 +257,18 @@ int swap_survey(bool blocked[2], const struct apply_record *record, size_t index
 		return -1;
 
 	const bool old_is_out = is_out(&site, &site.old);
-	const bool new_is_out = is_out(&site, &site.new);
 	const int old_intact = old_is_out ? spare_is_intact(&site, &site.old, err) : 1;
 
 	if (old_intact < 0)
 		return -1;
 	blocked[SWAP_FORWARD] |= !old_intact;
 	if (is_version(&site, &site.old, &present) || is_version(&site, &site.new, &present) ||
-	    (present.kind == ENTRY_ABSENT && old_is_out && new_is_out))
+	    (present.kind == ENTRY_ABSENT && old_is_out && is_out(&site, &site.new)))
 		return 0;
 
-	/* The spare files tell which version the operator had in front of them. */
-	blocked[SWAP_FORWARD] |= new_is_out || (site.step->before.kind && !old_is_out);
-	blocked[SWAP_BACK] |= old_is_out || (site.step->after.kind && !new_is_out);
+	/* It was edited, and what matters is which version the operator had in front of them. */
+	blocked[SWAP_FORWARD] |= !was_taken(&site);
+	blocked[SWAP_BACK] |= !is_pending(&site);
 	return 0;
 }
 
