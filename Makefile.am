@@ -1,4 +1,5 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/tests -I$(builddir) $(DEPS_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/tests -I$(builddir) \
+	-DSOURCE_DIR='"$(srcdir)"' $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wwrite-strings \
 	-Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers $(WERROR)
@@ -21,7 +22,7 @@ LDADD = libsupport.a libpaddock.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS) $(BUILT_SOURCES)
-EXTRA_DIST = README.md dev docs tests
+EXTRA_DIST = README.md demo dev docs tests
 
 test-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $(check_PROGRAMS)

@@ -12,6 +12,7 @@ teardown() { teardown_scratch; }
 setup_scratch() {
 	SCRATCH=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
 	REPO=$SCRATCH/shop
+	MARK=600.$$$RANDOM # a number, so that `sleep "$MARK"` works
 	mkdir "$SCRATCH/bin" "$SCRATCH/home"
 	ln -s "$PADDOCK_BUILD/paddock" "$SCRATCH/bin/paddock"
 	export HOME=$SCRATCH/home PADDOCK_HOME=$SCRATCH/state PATH=$SCRATCH/bin:$PATH
@@ -113,3 +114,17 @@ screen_shows() { screen_text | grep -qE -- "$1"; }
 screen_lacks() { ! screen_shows "$1"; }
 await_screen() { await screen_shows "$1" || fail "$(screen_text)"; }
 await_no_screen() { await screen_lacks "$1" || fail "$(screen_text)"; }
+
+# The processes of this scenario's paddock that are still alive: its own by their environment, and
+# agents' by $MARK, which a scenario puts on their command lines.
+survivors() {
+	local pid
+	for pid in $(pgrep -x paddock); do
+		! grep -qzsxF "PADDOCK_HOME=$PADDOCK_HOME" "/proc/$pid/environ" || echo "$pid"
+	done
+	pgrep -f -- "$MARK|$PADDOCK_HOME" || true
+}
+nothing_survives() { [[ -z $(survivors) ]] || fail "$(ps -o pid,stat,args -p "$(survivors | paste -sd,)")"; }
+
+# log_events JQ-CONDITION: the matching entries of the log, one a line.
+log_events() { paddock log --json | jq -c "select($1)"; }

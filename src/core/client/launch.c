@@ -74,6 +74,17 @@ int launch_plan(struct id_list *out, struct client *client, const struct draft *
 	return 0;
 }
 
+void launch_collect(struct agent_list *out, const struct client *client, const struct id_list *ids)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct agent_info *agent =
+			agent_list_find(client_agents(client), ids->items[i]);
+
+		if (agent)
+			agent_info_copy(agent_list_add(out), agent);
+	}
+}
+
 static int recall(struct draft *draft, struct client *client, int64_t agent, struct error *err)
 {
 	if (control_read_spec(&draft->spec, client, agent, err) < 0)

@@ -13,6 +13,7 @@
 #include "base/memory.h"
 
 struct agent_info;
+struct agent_list;
 struct client;
 struct draft;
 struct error;
@@ -37,6 +38,9 @@ void id_list_free(struct id_list *list);
 /* Queues complete DRAFTS as one plan, all or none. The client then follows the list of agents. */
 int launch_plan(struct id_list *out, struct client *client, const struct draft *drafts,
                 size_t count, const struct launch_options *options, struct error *err);
+
+/* Adds a copy of what the client knows of each of IDS, but for those that are discarded. */
+void launch_collect(struct agent_list *out, const struct client *client, const struct id_list *ids);
 
 /* Starts an ended agent again in its kept workspaces. */
 int launch_resume(struct client *client, const struct agent_info *agent, struct error *err);

@@ -1,0 +1,74 @@
+"""Quits at seeded random moments of start-up and flood. Usage: quit_storm.py SEED ROUNDS MARK"""
+
+import os
+import random
+import re
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+seed, rounds, mark = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+home = Path(os.environ["PADDOCK_HOME"])
+flood = ["sh", "-c", f"echo work >new; setsid sleep {mark} & exec yes {mark}"]
+permanent = re.compile(r"agents|recordings|tmp|stores?|objects|paddock\.db(-wal|-shm)?|stderr\.log|supervisor\.lock")
+
+
+def survivors(spared):
+    for proc in Path("/proc").glob("[0-9]*"):
+        try:
+            line = (proc / "cmdline").read_bytes()
+            ours = line.startswith(b"paddock\0__") or line.startswith(b"git\0")
+            ours = ours and f"PADDOCK_HOME={home}\0".encode() in (proc / "environ").read_bytes()
+            if int(proc.name) not in spared and (ours or f" {mark}".encode() in line.replace(b"\0", b" ")
+                                                 or f"{home}/".encode() in line):
+                yield proc.name, line
+        except OSError:
+            pass
+
+
+def query(sql):
+    with sqlite3.connect(f"file:{home}/paddock.db?mode=ro", uri=True) as db:
+        return db.execute(sql).fetchall()
+
+
+def start(name):
+    """Returns once the supervisor has admitted the agents, which is when a quit can first race them."""
+    before = query("SELECT count(*) FROM agents")
+    client = subprocess.Popen(["paddock", "run", "--detach", "--name", name, "--count", "2", "--", *flood],
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    while query("SELECT count(*) FROM agents") == before and client.poll() is None:
+        time.sleep(0.001)
+    return client
+
+
+def quit_quietly(client):
+    done = subprocess.run(["paddock", "quit"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, ""), done
+    left = list(survivors({os.getpid(), client.pid}))
+    assert not left, left
+    for line in client.communicate()[1].splitlines():
+        assert line.endswith("did not start: interrupted (by quit)"), line
+    assert not list((home / "tmp").iterdir()), list((home / "tmp").iterdir())
+    assert all(permanent.fullmatch(path.name) for path in home.iterdir()), list(home.iterdir())
+    assert (home / "stderr.log").read_text() == ""
+
+
+subprocess.run(["paddock", "ls"], check=True, stdout=subprocess.DEVNULL)
+client = start("first")
+began = time.monotonic()
+client.wait()
+start_up = time.monotonic() - began
+quit_quietly(client)
+
+generator = random.Random(seed)
+for number in range(rounds):
+    client = start(f"round{number}")
+    time.sleep(generator.random() * 1.5 * start_up)  # the moment of the quit, not a wait
+    quit_quietly(client)
+
+assert query("SELECT DISTINCT state FROM runs") == [("interrupted",)], query("SELECT * FROM runs")
+assert query("SELECT * FROM log WHERE level = 'error'") == []
+assert query("PRAGMA integrity_check") == [("ok",)]
+print(query("SELECT message, count(*) FROM log WHERE event = 'kill' GROUP BY 1"))

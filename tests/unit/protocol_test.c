@@ -1,0 +1,185 @@
+#include "unit/support.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/agent/gate.h"
+#include "core/job.h"
+#include "core/protocol/channel.h"
+#include "core/protocol/loop.h"
+
+struct heard {
+	struct buffer bytes;
+	int messages;
+	bool closed;
+	int code;
+};
+
+static void on_message(void *context, const struct message *message)
+{
+	struct heard *heard = context;
+
+	heard->messages++;
+	buffer_add(&heard->bytes, message->body.bytes.data, message->body.bytes.len);
+}
+
+static void on_close(void *context, const struct error *err)
+{
+	struct heard *heard = context;
+
+	heard->closed = true;
+	heard->code = err ? err->code : 0;
+}
+
+static const struct channel_handlers handlers = { on_message, on_close, NULL };
+
+/* Writes LEN of BYTES into a channel, hangs up, and gives what was heard. */
+static struct heard hear(const void *bytes, size_t len)
+{
+	struct event_base *base = event_base_new();
+	struct heard heard = { 0 };
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	struct channel *channel = channel_new(base, ends[0], &handlers, &heard);
+
+	assert_int_equal(write(ends[1], bytes, len), len);
+	close(ends[1]);
+	channel_poll(channel);
+	assert_true(heard.closed);
+	channel_free(channel);
+	event_base_free(base);
+	buffer_free(&heard.bytes);
+	return heard;
+}
+
+static void a_stream_cut_at_any_byte_is_no_clean_end(UNUSED void **state)
+{
+	static const char frame[] = "\3\0\0\0\2\0\0\0\0\0\0\0\0\0\0\0abc";
+	const size_t whole = sizeof(frame) - 1;
+
+	for (size_t len = 0; len <= whole; len++) {
+		const struct heard heard = hear(frame, len);
+
+		assert_int_equal(heard.messages, len == whole);
+		assert_int_equal(heard.code, len == 0 || len == whole ? 0 : ECONNABORTED);
+	}
+}
+
+static void an_absurd_length_is_refused_at_once(UNUSED void **state)
+{
+	assert_int_equal(
+		hear("\xff\xff\xff\x7f\2\0\0\0\0\0\0\0\0\0\0\0", MESSAGE_HEADER_BYTES).code,
+		EMSGSIZE);
+}
+
+static void last_words_are_heard_before_a_failed_send(UNUSED void **state)
+{
+	struct event_base *base = event_base_new();
+	struct heard near = { 0 }, far = { 0 };
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	struct channel *ours = channel_new(base, ends[0], &handlers, &near);
+	struct channel *theirs = channel_new(base, ends[1], &handlers, &far);
+
+	channel_send(theirs, MSG_SEALED, 1, 0, NULL);
+	channel_free(theirs);
+	channel_send(ours, MSG_HALT, 1, 0, NULL);
+	channel_poll(ours);
+	assert_int_equal(near.messages, 1);
+	assert_int_equal(near.code, EPIPE);
+	channel_free(ours);
+	event_base_free(base);
+}
+
+static void the_gate_judges_by_kind_cause_and_time(UNUSED void **state)
+{
+	static const int raced[] = { EPIPE, ECONNRESET, ECONNABORTED, EIO, ESRCH, ENOENT };
+	const struct gate gates[] = { { .shutdown_ns = 100 }, { .stop_ns = 100 }, { 200, 100 } };
+
+	for (size_t g = 0; g < COUNT_OF(gates); g++) {
+		for (size_t i = 0; i < COUNT_OF(raced); i++) {
+			const struct error before = { raced[i], 99 }, after = { raced[i], 100 };
+
+			assert_int_equal(gate_judge(&gates[g], FAULT_STREAM, &after), GATE_RACE);
+			assert_int_equal(gate_judge(&gates[g], FAULT_STREAM, &before), GATE_CRASH);
+			assert_int_equal(gate_judge(&(struct gate){ 0 }, FAULT_STREAM, &after),
+			                 GATE_CRASH);
+			assert_int_equal(gate_judge(&gates[g], FAULT_TROUBLE, &after), GATE_ERROR);
+			assert_int_equal(gate_judge(&gates[g], FAULT_FATAL, &after), GATE_ERROR);
+		}
+		assert_int_equal(
+			gate_judge(&gates[g], FAULT_STREAM, &(struct error){ ENOSPC, 500 }),
+			GATE_ERROR);
+	}
+}
+
+enum {
+	LARGE_BYTES = MESSAGE_PAYLOAD_MAX + 5
+};
+
+static int give_much(UNUSED void *context, struct fields *result,
+                     UNUSED const struct progress *progress, UNUSED struct error *err)
+{
+	memset(buffer_reserve(&result->bytes, LARGE_BYTES), 'x', LARGE_BYTES);
+	buffer_commit(&result->bytes, LARGE_BYTES);
+	return 0;
+}
+
+static int fill_disk(UNUSED void *context, UNUSED struct fields *result,
+                     UNUSED const struct progress *progress, struct error *err)
+{
+	return error_code(err, ENOSPC, "cannot write");
+}
+
+static int die(UNUSED void *context, UNUSED struct fields *result,
+               UNUSED const struct progress *progress, UNUSED struct error *err)
+{
+	return raise(SIGKILL);
+}
+
+static void on_done(void *context, const struct fields *result, const struct error *err)
+{
+	buffer_add(&((struct heard *)context)->bytes, result->bytes.data, result->bytes.len);
+	on_close(context, err);
+}
+
+static void a_job_gives_its_result_its_error_or_its_death(UNUSED void **state)
+{
+	struct heard heard[3] = { 0 };
+	const struct job_spec specs[] = {
+		{ give_much, on_done, .context = &heard[0] },
+		{ fill_disk, on_done, .context = &heard[1] },
+		{ die, on_done, .context = &heard[2] },
+	};
+	struct event_base *base = event_base_new();
+	struct error err;
+	struct job *job;
+
+	for (size_t i = 0; i < COUNT_OF(specs); i++)
+		assert_ok(job_start(&job, base, &specs[i], &err), &err);
+	event_base_dispatch(base);
+	assert_int_equal(heard[0].code, 0);
+	assert_int_equal(heard[0].bytes.len, LARGE_BYTES);
+	assert_int_equal(heard[1].code, ENOSPC);
+	assert_int_equal(heard[2].code, ESRCH);
+	buffer_free(&heard[0].bytes);
+	event_base_free(base);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_stream_cut_at_any_byte_is_no_clean_end),
+		cmocka_unit_test(an_absurd_length_is_refused_at_once),
+		cmocka_unit_test(last_words_are_heard_before_a_failed_send),
+		cmocka_unit_test(the_gate_judges_by_kind_cause_and_time),
+		cmocka_unit_test(a_job_gives_its_result_its_error_or_its_death),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
