@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/print.h"
+#include "cli/replay.h"
 #include "cli/review_commands.h"
 #include "tui/console.h"
 
@@ -19,7 +20,8 @@ const struct command_group command_groups[] = {
 	{ "Review",
 	  COMMANDS(&diff_command, &apply_command, &undo_command, &sync_command,
 	           &checkpoints_command, &rollback_command, &fork_command, &discard_command) },
-	{ "Look back", COMMANDS(&log_command) },
+	{ "Look back", COMMANDS(&sessions_command, &replay_command, &search_command,
+	                        &export_command, &log_command) },
 	{ "Set up", COMMANDS(&resource_command, &boundary_command, &cache_command, &trust_command,
 	                     &gc_command, &doctor_command) },
 	{ 0 },

@@ -118,7 +118,7 @@ static int demo(UNUSED const struct args *args, struct error *err)
 			&(struct console_options){
 				.agent_id = ids.items[0],
 				.notice = "Three scripted agents are at work. One will ask you "
-		                          "something: Tab finds it." },
+					  "something: Tab finds it." },
 			err);
 	}
 	print_line("The demo's repository is %s", shop);
