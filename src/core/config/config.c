@@ -211,6 +211,9 @@ static int load_file(struct node **root, struct buffer *text, const char *path, 
 
 	if (lstat(path, &st) < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
+	/* A repository could make it a link to /dev/stdin. */
+	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+		return error_set(err, "cannot read %s: it is not a file", path);
 	if (node_read_file(text, path, err) < 0 ||
 	    node_parse(root, path, text->data, text->len, err) < 0)
 		return -1;

@@ -48,7 +48,7 @@ struct node {
 
 #define AUTO_NODE CLEANUP(node_free)
 
-/* Appends the file, which must be a regular one or a pipe's end, within the size limit. */
+/* Appends the file to OUT, or fails with a message that names the limit on its size. */
 int node_read_file(struct buffer *out, const char *path, struct error *err);
 /* FILE only names BYTES in messages. An empty text gives a NODE_EMPTY. */
 int node_parse(struct node **out, const char *file, const void *bytes, size_t len,

@@ -4,11 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <yaml.h>
 
 #include "base/buffer.h"
-#include "base/fd.h"
+#include "base/file.h"
 #include "base/units.h"
 
 struct anchor {
@@ -37,20 +36,12 @@ struct reader {
 
 int node_read_file(struct buffer *out, const char *path, struct error *err)
 {
-	/* A FIFO that nobody writes to must not hang us. */
-	AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	struct stat st;
-
-	if (fd < 0 || fstat(fd, &st) < 0)
-		return error_sys(err, "cannot read %s", path);
-	if (!S_ISREG(st.st_mode) && !S_ISFIFO(st.st_mode))
-		return error_set(err, "cannot read %s: it is not a file", path);
-	if (fcntl(fd, F_SETFL, 0) == 0 && fd_read_all(out, fd, NODE_FILE_BYTES_MAX) == 0)
+	if (file_read(out, AT_FDCWD, path, NODE_FILE_BYTES_MAX, err) == 0)
 		return 0;
-	if (errno == EFBIG)
+	if (err->code == EFBIG)
 		return error_set(err, "cannot read %s: it is larger than the limit of %s", path,
 		                 units_size(NODE_FILE_BYTES_MAX).text);
-	return error_sys(err, "cannot read %s", path);
+	return -1;
 }
 
 static int event_line(const struct reader *reader)
@@ -81,6 +72,8 @@ static int fail_syntax(struct reader *reader)
 	if (strstr(problem, "tab character") ||
 	    (parser->buffer.pointer && *parser->buffer.pointer == '\t'))
 		return fail_at(reader, line, "YAML allows no tab here; use spaces");
+	if (parser->context && (strstr(parser->context, "alias") || strstr(parser->context, "anchor")))
+		return fail_at(reader, line, "put text that starts with * or & in quotes");
 	if (parser->context && start_line != line)
 		return fail_at(reader, line, "%s, %s that starts on line %d", problem,
 		               parser->context, start_line);

@@ -21,6 +21,7 @@
 /* Not under refs/heads or refs/tags, where a name could be taken for an abbreviated commit. */
 #define ALL_BRANCHES "+refs/heads/*:refs/fetched/heads/*"
 #define ALL_TAGS "+refs/tags/*:refs/fetched/tags/*"
+#define WHOLE_DEPTH "--depth=2147483647"
 
 enum {
 	ABBREVIATION_DIGITS_MIN = 4,
@@ -39,6 +40,7 @@ struct fetch {
 	size_t id_digits; /* 0 until the remote has shown an id */
 	char *full_name;  /* of the ref on the remote, if it has one of that name */
 	char *commit;
+	bool simple_server; /* it gives only whole histories, of refs that it has named */
 };
 
 static void fetch_free(struct fetch *fetch)
@@ -102,30 +104,29 @@ static int make_repository(struct fetch *fetch, const char *dir, struct error *e
 	return remote_git(&fetch->git, dir, err, "config", "remote.origin.url", fetch->url.clean);
 }
 
-/* FILTER may be NULL, and so may MORE, a second refspec. */
-static int download(struct fetch *fetch, const char *dir, bool shallow, const char *filter,
+/*
+ * DEPTH and FILTER are ignored for a simple server. FILTER and MORE, a second refspec, may be NULL.
+ *
+ * A filter must never go without a depth. A dumb HTTP server makes git refuse a depth at once, but
+ * given a filter alone git starts one fetch within another, without end.
+ */
+static int download(struct fetch *fetch, const char *dir, const char *depth, const char *filter,
                     const char *refspec, const char *more, struct error *err)
 {
 	AUTO_STRLIST struct strlist args = { 0 };
 
 	strlist_add_each(&args, "fetch", "--progress", "--no-tags", "--no-recurse-submodules",
 	                 "--no-write-fetch-head", "--update-head-ok", "--update-shallow");
-	if (shallow)
-		strlist_add(&args, "--depth=1");
-	if (filter)
-		strlist_add(&args, filter);
+	if (!fetch->simple_server)
+		strlist_add_each(&args, depth, filter);
 	strlist_add_each(&args, "--", "origin", refspec, more);
-	if (remote_git_run(&fetch->git, dir, strlist_items(&args), err) == 0)
-		return 0;
-	if (!shallow || !remote_git_said(&fetch->git, "does not support shallow"))
-		return -1;
-	return download(fetch, dir, false, NULL, refspec, more, err);
+	return remote_git_run(&fetch->git, dir, strlist_items(&args), err);
 }
 
 /* One commit; and for a subpath, none of its files yet. */
 static int download_tip(struct fetch *fetch, const char *refspec, struct error *err)
 {
-	return download(fetch, fetch->clone, true, fetch->subpath ? "--filter=blob:none" : NULL,
+	return download(fetch, fetch->clone, "--depth=1", fetch->subpath ? "--filter=blob:none" : NULL,
 	                refspec, NULL, err);
 }
 
@@ -135,31 +136,24 @@ static int take_commit(struct fetch *fetch, const char *revision, struct error *
 
 	if (remote_git(&fetch->git, fetch->clone, err, "rev-parse", "--verify", peeled) < 0)
 		return -1;
-	free(fetch->commit);
 	fetch->commit = xstrndup(buffer_text(&fetch->git.output),
 	                         strspn(buffer_text(&fetch->git.output), HEX_DIGITS));
 	return 0;
 }
 
-/* Whether the last fetch failed only because the server would not give that object by its id. */
+/* Whether the last command failed because the server would not give an object by its id. */
 static bool id_was_refused(const struct fetch *fetch)
 {
 	return remote_git_said(&fetch->git, "not our ref") ||
-	       remote_git_said(&fetch->git, "unadvertised object") ||
-	       remote_git_said(&fetch->git, "Unable to find");
+	       remote_git_said(&fetch->git, "unadvertised object");
 }
 
-/*
- * Servers take only whole ids, and some not even those. So the commits are fetched, without their
- * trees and into a repository of their own, and searched. *OUT stays NULL if none matches.
- */
-static int search_history(char **out, struct fetch *fetch, struct error *err)
+/* Fetches all commits into DIR, if possible without their trees. *OUT is NULL if none matches. */
+static int search_history(char **out, struct fetch *fetch, const char *dir, struct error *err)
 {
-	AUTO_FREE char *dir = path_join(fetch->root, "history");
 	AUTO_STRLIST struct strlist ids = { 0 };
 
-	if (make_repository(fetch, dir, err) < 0 ||
-	    download(fetch, dir, false, "--filter=tree:0", ALL_BRANCHES, ALL_TAGS, err) < 0 ||
+	if (download(fetch, dir, WHOLE_DEPTH, "--filter=tree:0", ALL_BRANCHES, ALL_TAGS, err) < 0 ||
 	    remote_git(&fetch->git, dir, err, "rev-list", "--all") < 0)
 		return -1;
 	for (char *rest = fetch->git.output.data, *id; (id = strsep(&rest, "\n"));) {
@@ -170,25 +164,38 @@ static int search_history(char **out, struct fetch *fetch, struct error *err)
 		return error_set(err, "%zu commits start with %s; give more digits", ids.count,
 		                 fetch->ref);
 	*out = xstrdup(strlist_items(&ids)[0]);
-	return file_remove_tree(AT_FDCWD, dir, err);
+	return 0;
+}
+
+/* Servers take only whole ids, so an abbreviated one is first found in a repository of its own. */
+static int fetch_by_id(char **out, struct fetch *fetch, struct error *err)
+{
+	AUTO_FREE char *history = path_join(fetch->root, "history");
+
+	if (strlen(fetch->ref) == fetch->id_digits) {
+		if (download_tip(fetch, fetch->ref, err) == 0) {
+			*out = xstrdup(fetch->ref);
+			return 0;
+		}
+		if (!id_was_refused(fetch))
+			return -1;
+	}
+	if (make_repository(fetch, history, err) < 0 || search_history(out, fetch, history, err) < 0 ||
+	    file_remove_tree(AT_FDCWD, history, err) < 0)
+		return -1;
+	return *out ? download_tip(fetch, *out, err) : 0;
 }
 
 /* Leaves fetch->commit NULL if the remote has no such commit. */
 static int fetch_commit(struct fetch *fetch, struct error *err)
 {
-	const bool whole = strlen(fetch->ref) == fetch->id_digits;
 	AUTO_FREE char *id = NULL;
+	const int status = fetch->simple_server ? search_history(&id, fetch, fetch->clone, err)
+	                                        : fetch_by_id(&id, fetch, err);
 
-	if (whole && download_tip(fetch, fetch->ref, err) == 0)
-		return take_commit(fetch, fetch->ref, err);
-	if ((whole && !id_was_refused(fetch)) || search_history(&id, fetch, err) < 0)
-		return -1;
-	if (!id)
-		return 0;
-	if (download_tip(fetch, id, err) < 0 &&
-	    (!id_was_refused(fetch) ||
-	     download(fetch, fetch->clone, false, NULL, ALL_BRANCHES, ALL_TAGS, err) < 0))
-		return -1;
+	if (status < 0 || !id)
+		return status;
+	free(take_ptr(&fetch->full_name));
 	return take_commit(fetch, id, err);
 }
 
@@ -224,10 +231,7 @@ static int fetch_ref(struct fetch *fetch, struct error *err)
 	if (len >= ABBREVIATION_DIGITS_MIN && len <= fetch->id_digits &&
 	    strspn(fetch->ref, HEX_DIGITS) == len && fetch_commit(fetch, err) < 0)
 		return -1;
-	if (!fetch->commit)
-		return fetch_name(fetch, err);
-	free(take_ptr(&fetch->full_name));
-	return 0;
+	return fetch->commit ? 0 : fetch_name(fetch, err);
 }
 
 /* In a partial clone this fetches the files that it needs, all in one request. */
@@ -303,11 +307,9 @@ static int make_root(struct fetch *fetch, const char *scratch_dir, struct error 
 	return 0;
 }
 
-static int run_fetch(char **out, struct fetch *fetch, const char *scratch_dir, struct error *err)
+static int attempt(char **out, struct fetch *fetch, struct error *err)
 {
-	progress_step(fetch->git.progress, "fetching %s", fetch->git.name);
-	if (make_root(fetch, scratch_dir, err) < 0 || list_refs(fetch, err) < 0 ||
-	    fetch_ref(fetch, err) < 0 || fault_check("remote.fetched", err) < 0)
+	if (fetch_ref(fetch, err) < 0 || fault_check("remote.fetched", err) < 0)
 		return -1;
 	if (fetch->subpath)
 		return extract_subpath(out, fetch, err);
@@ -316,6 +318,22 @@ static int run_fetch(char **out, struct fetch *fetch, const char *scratch_dir, s
 	mention_submodules(fetch);
 	*out = take_ptr(&fetch->clone);
 	return 0;
+}
+
+static int run_fetch(char **out, struct fetch *fetch, const char *scratch_dir, struct error *err)
+{
+	progress_step(fetch->git.progress, "fetching %s", fetch->git.name);
+	if (make_root(fetch, scratch_dir, err) < 0 || list_refs(fetch, err) < 0)
+		return -1;
+	if (attempt(out, fetch, err) == 0)
+		return 0;
+	if (!id_was_refused(fetch) && !remote_git_said(&fetch->git, "does not support shallow"))
+		return -1;
+
+	/* In a new repository, since the first one remembers its filter. */
+	fetch->simple_server = true;
+	free(take_ptr(&fetch->commit));
+	return file_remove_tree(AT_FDCWD, fetch->clone, err) < 0 ? -1 : attempt(out, fetch, err);
 }
 
 int remote_fetch(char **out, const struct remote *remote, const char *scratch_dir,

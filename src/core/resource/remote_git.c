@@ -27,7 +27,7 @@ static const char *const withheld_variables[] = {
 	"GIT_OBJECT_DIR",    "GIT_ALTERNATE_",  "GIT_NAMESPACE=",    "GIT_SHALLOW_FILE=",
 	"GIT_GRAFT_FILE=",   "GIT_QUARANTINE_", "GIT_CONFIG=",       "GIT_TEMPLATE_DIR=",
 	"GIT_GLOB_PATHSPEC", "GIT_ICASE_PATH",  "GIT_NOGLOB_PATHSP", "GIT_DEFAULT_REF_FORMAT=",
-	"GIT_NO_LAZY_FETCH", "GIT_TRACE",       "GIT_CURL_VERBOSE=", "SSH_ASKPASS=",
+	"GIT_TRACE",       "GIT_CURL_VERBOSE=", "SSH_ASKPASS=",
 	"PADDOCK_LOGIN_",
 };
 
@@ -268,6 +268,8 @@ int remote_git_run(struct remote_git *git, const char *dir, const char *const *a
 	strlist_add_each(&argv, "git", "--git-dir", git_dir, "--work-tree", dir);
 	strlist_add_all(&argv, strlist_items(&git->options));
 	strlist_add_all(&argv, args);
+	/* A fetch has no reason to start another; where git knows this switch, it cannot. */
+	strlist_set_env(&git->env, "GIT_NO_LAZY_FETCH", strcmp(args[0], "fetch") == 0 ? "1" : "0");
 	buffer_truncate(&git->output, 0);
 	buffer_truncate(&git->errors, 0);
 	if (fault_check("remote.git", err) < 0)

@@ -1,0 +1,248 @@
+/* config.yaml and .paddock.yaml, as people save them. */
+#include <string.h>
+
+#include "core/config/config.h"
+#include "core/config/node.h"
+#include "unit/resource_lab.h"
+
+static struct config config;
+
+static int reload(void)
+{
+	config_free(&config);
+	return config_load(&config, &lab.home, &lab.err);
+}
+
+static int load(const char *yaml)
+{
+	lab_configure(yaml);
+	return reload();
+}
+
+static int load_with_repository(void)
+{
+	buffer_truncate(&lab.notices, 0);
+	assert_ok(reload(), &lab.err);
+	return config_add_repository(&config, &lab.home, scratch_path("shop"), &lab.progress,
+	                             &lab.err);
+}
+
+static void no_file_or_an_empty_one_gives_the_defaults(UNUSED void **state)
+{
+	static const char *const empty[] = { "",      "\n", "# nothing\n",
+		                             "---\n", "{}", "cache:\ncarry:\n" };
+
+	assert_ok(reload(), &lab.err);
+	for (size_t i = 0; i < COUNT_OF(empty); i++) {
+		assert_int_equal(config.cache.max_entries, 10000);
+		assert_int_equal(config.cache.max_bytes, 16 << 20);
+		assert_int_equal(config.cache.max_age_ms, 24 * 3600000);
+		assert_int_equal(config.recordings.max_bytes, INT64_C(5) << 30);
+		assert_string_equal(config.strategy, "auto");
+		assert_ok(load(empty[i]), &lab.err);
+	}
+}
+
+static void every_key_is_read(UNUSED void **state)
+{
+	assert_ok(load("cache: {max_entries: 1, max_bytes: 2K, max_age: 3s, max_rss: 4 MiB}\n"
+	               "recordings: {max_age: 1w, max_bytes: 6G, max_agent_bytes: '7'}\n"
+	               "limits: {processes: 8, memory: 9M, stop_grace: 1.5s}\n"
+	               "checkpoints: {max: 11}\nstrategy: overlay\ntheme: light\n"
+	               "carry: [./node_modules/, node_modules, web//.env]\n"
+	               "setup: ['echo a # first', 'false', echo b]\nnotify: echo hi\n"
+	               "keys: {quit: [Q, C-c], help: '?', zoom: []}\nprofiles: {mine: {any: "
+	               "thing}}\n"),
+	          &lab.err);
+	assert_memory_equal(&config.cache, (&(struct config_cache){ 1, 2048, 3000, 4 << 20 }),
+	                    sizeof(config.cache));
+	assert_memory_equal(&config.recordings,
+	                    (&(struct config_recordings){ 604800000, INT64_C(6) << 30, 7 }),
+	                    sizeof(config.recordings));
+	assert_memory_equal(&config.limits, (&(struct config_limits){ 8, 9 << 20, 1500 }),
+	                    sizeof(config.limits));
+	assert_int_equal(config.checkpoints_max, 11);
+	assert_string_equal(config.strategy, "overlay");
+	assert_int_equal(config.theme, CONFIG_THEME_LIGHT);
+	assert_int_equal(config.carry.count, 2);
+	assert_string_equal(config.carry.items[1], "web/.env");
+	assert_string_equal(sh("%s || echo stopped", config.setup), "a\nstopped\n");
+	assert_string_equal(config.notify, "echo hi");
+	assert_int_equal(config.binding_count, 3);
+	assert_string_equal(config.bindings[0].keys.items[1], "C-c");
+	assert_int_equal(config.bindings[2].keys.count, 0);
+	assert_string_equal(node_get(node_get(config.profiles, "mine"), "any")->text, "thing");
+}
+
+static void any_encoding_and_line_ending_reads_the_same(UNUSED void **state)
+{
+	static const char *const filters[] = {
+		"sed 's/$/\\r/'",
+		"tr '\\n' '\\r'",
+		"sed '1s/^/\\xef\\xbb\\xbf/'",
+		"sed 's/$/ \\t/'",
+		"sed 's/: /:\\t/'",
+		"iconv -f UTF-8 -t UTF-16",
+		"iconv -f UTF-8 -t UTF-16LE",
+		"iconv -f UTF-8 -t UTF-16BE",
+		"head -c -1",
+		"sed '1i---\n$a---'",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(filters); i++) {
+		sh("printf 'cache:\\n  max_age: 2s\\nsetup: echo é\\n' | %s >state/config.yaml",
+		   filters[i]);
+		if (reload() < 0)
+			fail_msg("%s: %s", filters[i], lab.err.message);
+		assert_int_equal(config.cache.max_age_ms, 2000);
+		assert_string_equal(config.setup, "echo é");
+	}
+}
+
+static void a_bad_file_names_its_line_and_cause(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "\ncahce: {}", ":2: cahce: unknown key; did you mean \"cache\"?" },
+		{ "cache:\n  max-age: 1s",
+		  ":2: cache.max-age: unknown key; did you mean \"max_age\"?" },
+		{ "limits: {zzz: 1}", "use one of: processes, memory, stop_grace" },
+		{ "cache:\n\tmax_age: 1s", ":2: YAML allows no tab here" },
+		{ "cache:\n\t# a comment", ":2: YAML allows no tab here" },
+		{ "theme: dark\n\ntheme: light", ":3: \"theme\" is already set on line 1" },
+		{ "cache:\n  max_age:\n", ":2: cache.max_age: has no value" },
+		{ "cache:\n  max_age:1s", "a space after the colon" },
+		{ "cache: {max_age: soon}", "\"soon\" is not a duration" },
+		{ "cache: {max_entries: -1}", "\"-1\" is not a count" },
+		{ "cache:\n max_entries: 10,000", "write plain digits" },
+		{ "cache: {max_bytes: [1]}", "expected one value, not a list" },
+		{ "recordings: {max_age: 0}", "must be more than 0" },
+		{ "theme: drak", "did you mean \"dark\"?" },
+		{ "- cache", "not a list" },
+		{ "carry: [../x]", "cannot carry \"../x\"" },
+		{ "carry:\n- a\n- /etc", ":3: carry: cannot carry" },
+		{ "carry: .", "cannot carry" },
+		{ "carry: {a: b}", "expected a list" },
+		{ "carry:\n- *.env", "in quotes" },
+		{ "carry:\n- *env", "starts with * in quotes" },
+		{ "keys: {help: }", "write [] to unbind" },
+		{ "setup: ! grep x y", "starts with ! in quotes" },
+		{ "setup:\n- echo a: b", "put text with \": \" in quotes" },
+		{ "setup: \"a\\0b\"", "NUL" },
+		{ "setup: 'open\n\ntheme: dark\n", "that starts on line 1" },
+		{ "{[a]: b}", "a key must be a word" },
+		{ "theme: dark\nsetup: caf\xe9 x",
+		  ":2: invalid trailing UTF-8 octet; save the file as UTF-8" },
+		{ "theme: dark\n---\ntheme: light", ":3: a second document" },
+		{ "a: &a [*a]", "no anchor &a" },
+		{ "<<: 1", "takes a map" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_refused(load(cases[i][0]), cases[i][1]);
+		assert_contains(lab.err.message, "config.yaml:");
+		assert_int_equal(config.cache.max_entries, 0);
+	}
+	sh("cd state; rm config.yaml; mkdir config.yaml");
+	assert_refused(reload(), "it is not a file");
+	sh("cd state; rmdir config.yaml; ln -s gone config.yaml");
+	assert_refused(reload(), "No such file");
+}
+
+static void aliases_and_merges_work(UNUSED void **state)
+{
+	assert_ok(load("profiles:\n  a: &a {x: 1, y: 1}\n  b: {<<: [*a, &c {x: 3, z: 3}], y: 2}\n  "
+	               "c: *c"),
+	          &lab.err);
+
+	const struct node *b = node_get(config.profiles, "b");
+
+	assert_int_equal(b->count, 3);
+	assert_string_equal(node_get(b, "x")->text, "1");
+	assert_string_equal(node_get(b, "y")->text, "2");
+	assert_string_equal(node_get(node_get(config.profiles, "c"), "z")->text, "3");
+}
+
+static void what_passes_a_limit_is_refused(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "head -c 1100000 /dev/zero | tr '\\0' '#'", "larger than the limit of 1 MiB" },
+		{ "head -c 900000 /dev/zero | tr '\\0' '['", "nested more than 32 deep" },
+		{ "seq -f 'k%g: 1' 1001", "more than 1000 keys" },
+		{ "seq -f '- &a%g 1' 1001", "more than 1000 anchors" },
+		{ "echo carry:; seq -f '- %g' 1001", "more than 1000 paths" },
+		{ "echo '- &a0 x'; for n in $(seq 20); do p=$((n-1)); echo \"- &a$n "
+		  "[*a$p,*a$p,*a$p]\"; done",
+		  "more than 50000 values" },
+		{ "printf -- '- &a %0500000d\\n' 0; yes -- '- *a' | head -100",
+		  "more than 8 MiB of text" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		sh("(%s) >state/config.yaml", cases[i][0]);
+		assert_refused(reload(), cases[i][1]);
+	}
+}
+
+static void widening_needs_trust_again_after_each_change(UNUSED void **state)
+{
+	AUTO_STRLIST struct strlist widened = { 0 };
+
+	lab_configure("limits: {memory: 1G, processes: 100}\ncarry: .venv");
+	sh("mkdir shop; printf 'carry: [.env, .venv]\\nsetup: make\\nstrategy: copy\\n"
+	   "limits: {memory: 0, processes: 50, stop_grace: 1h}\\n' >shop/.paddock.yaml");
+	assert_ok(load_with_repository(), &lab.err);
+	assert_contains(buffer_text(&lab.notices),
+	                "will not carry .env, raise limits.memory, raise limits.stop_grace; ");
+	assert_int_equal(config.carry.count, 1);
+	assert_memory_equal(&config.limits, (&(struct config_limits){ 50, 1 << 30, 3000 }),
+	                    sizeof(config.limits));
+	assert_string_equal(config.setup, "make");
+	assert_string_equal(config.strategy, "copy");
+
+	assert_ok(config_trust(&widened, &lab.home, scratch_path("shop"), &lab.err), &lab.err);
+	assert_int_equal(widened.count, 3);
+	assert_ok(load_with_repository(), &lab.err);
+	assert_int_equal(lab.notices.len, 0);
+	assert_int_equal(config.carry.count, 2);
+	assert_int_equal(config.limits.memory_bytes, 0);
+
+	sh("cp -r shop copy; sed -i s/.env,/.ssh,/ shop/.paddock.yaml");
+	assert_ok(load_with_repository(), &lab.err);
+	assert_ok(config_add_repository(&config, &lab.home, scratch_path("copy"), NULL, &lab.err),
+	          &lab.err);
+	assert_int_equal(config.carry.count, 1);
+}
+
+static void a_repository_cannot_reach_the_host(UNUSED void **state)
+{
+	AUTO_STRLIST struct strlist widened = { 0 };
+
+	sh("mkdir shop");
+	assert_ok(load_with_repository(), &lab.err);
+	assert_refused(config_trust(&widened, &lab.home, "shop", &lab.err), "nothing to trust");
+	sh("echo 'notify: touch x' >shop/.paddock.yaml");
+	assert_refused(load_with_repository(),
+	               ".paddock.yaml:1: notify: a repository cannot set this");
+	assert_refused(config_trust(&widened, &lab.home, "shop", &lab.err), "cannot set this");
+	/* As /dev/stdin or a FIFO, it would take the operator's input, or wait for ever. */
+	sh("rm shop/.paddock.yaml; mkfifo shop/.paddock.yaml");
+	assert_refused(load_with_repository(), "it is not a file");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		lab_test(no_file_or_an_empty_one_gives_the_defaults),
+		lab_test(every_key_is_read),
+		lab_test(any_encoding_and_line_ending_reads_the_same),
+		lab_test(a_bad_file_names_its_line_and_cause),
+		lab_test(aliases_and_merges_work),
+		lab_test(what_passes_a_limit_is_refused),
+		lab_test(widening_needs_trust_again_after_each_change),
+		lab_test(a_repository_cannot_reach_the_host),
+	};
+	const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+
+	config_free(&config);
+	return failed;
+}

@@ -1,0 +1,69 @@
+/* A real database and keeper in the test's own process, where a supervisor would be. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "base/progress.h"
+#include "core/home.h"
+#include "core/resource/boundary.h"
+#include "core/resource/port.h"
+#include "store/boundary_cache_stats.h"
+#include "unit/support.h"
+
+struct lab {
+	struct home home;
+	struct event_base *base;
+	struct db *writer;
+	struct keeper *keeper;
+	struct resource_port port;
+	struct progress progress;
+
+	struct buffer notices; /* to the operator, a line each */
+	struct buffer steps;
+	struct buffer reports; /* from the keeper */
+	int requests;
+	struct error err;
+};
+
+extern struct lab lab;
+
+/* A scratch_test() with the lab running. */
+#define lab_test(test) cmocka_unit_test_setup_teardown(test, lab_enter, lab_leave)
+
+/* CALL, which fills lab.err, must fail with PART in its message. */
+#define assert_refused(call, part)                      \
+	do {                                            \
+		assert_true((call) < 0);                \
+		assert_contains(lab.err.message, part); \
+	} while (0)
+
+int lab_enter(void **state);
+int lab_leave(void **state);
+
+/* As a supervisor ends and the next one starts. */
+void lab_stop(void);
+void lab_start(void);
+
+void lab_configure(const char *yaml);
+/* Makes DIR, and in it the least that git takes for a repository. Far quicker than `git init`. */
+void lab_make_repository(const char *dir);
+
+/* These give 0 or fill lab.err. LOCATION, NAME and MEMBER may be NULL. */
+int lab_add(const char *name, const char *location);
+int lab_ask(const char *operation, const char *name, const char *member);
+
+/* PATH from the test's directory, if it lies there. */
+const char *lab_shorten(const char *path);
+
+struct boundary_finder *lab_finder(void);
+/* PATH's boundary, shortened. It lives until the next call. */
+const char *lab_find(struct boundary_finder *finder, const char *path);
+/* The same with a finder of its own, as one command would. */
+const char *lab_find_once(const char *path);
+
+struct cache_stats lab_stats(void);
+/* The cached directories, least recently used first, each followed by a space. */
+const char *lab_cached(void);
+void lab_sql(const char *script);
+int lab_count_lines(const struct buffer *text);
