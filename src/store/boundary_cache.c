@@ -115,6 +115,12 @@ int boundary_cache_verify(struct db *db, struct error *err)
 				  "UNION ALL "
 				  "SELECT 1 FROM pragma_integrity_check('boundary_counters') WHERE "
 				  "integrity_check != 'ok'";
+	CLEANUP(cache_entry_free) struct cache_entry entry = { 0 };
+	struct cache_moment moment;
+
+	if (boundary_cache_get(&entry, &moment, db, "/", err) < 0)
+		return -1;
+
 	const int faults = db_each(db, sql, NULL, NULL, NULL, err);
 
 	return faults > 0 ? error_code(err, EUCLEAN, "the boundary cache is corrupt") : faults;
@@ -295,11 +301,6 @@ int boundary_cache_shrink_file(struct db *db, int64_t spare_pages, struct error 
 	return db_script(db, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)", err);
 }
 
-static int run_whole(struct db *db, const char *script, struct error *err)
-{
-	return db_begin(db, err) < 0 ? -1 : db_end(db, db_script(db, script, err), err);
-}
-
 /*
  * DROP TABLE walks the table's pages, and so fails when they are corrupt. Then the table is struck
  * from the schema unread, and VACUUM, which copies only what the schema names, frees its pages.
@@ -307,19 +308,18 @@ static int run_whole(struct db *db, const char *script, struct error *err)
 static int replace_table(struct db *db, const char *name, const char *create, struct error *err)
 {
 	AUTO_FREE char *drop = xasprintf("DROP TABLE IF EXISTS %s; %s", name, create);
-	AUTO_FREE char *strike = xasprintf("PRAGMA writable_schema = ON;"
-	                                   "DELETE FROM sqlite_schema WHERE tbl_name = '%s';"
-	                                   "PRAGMA writable_schema = RESET; %s",
-	                                   name, create);
+	AUTO_FREE char *strike = xasprintf(
+		"PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE tbl_name = '%s'",
+		name);
 	struct error ignored;
 
-	if (run_whole(db, drop, err) == 0)
+	if (db_begin(db, err) == 0 && db_end(db, db_script(db, drop, err), err) == 0)
 		return 0;
 
-	const int status = run_whole(db, strike, err);
+	const int status = db_script(db, strike, err);
 
 	db_script(db, "PRAGMA writable_schema = RESET", &ignored);
-	return status < 0 ? -1 : db_script(db, "VACUUM", err);
+	return status < 0 || db_script(db, "VACUUM", err) < 0 ? -1 : db_script(db, create, err);
 }
 
 int boundary_cache_rebuild(struct db *db, struct error *err)

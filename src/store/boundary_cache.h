@@ -43,7 +43,7 @@ bool cache_entry_expired(const struct cache_entry *entry, const struct cache_tim
 int boundary_cache_get(struct cache_entry *out, struct cache_moment *moment, struct db *db,
                        const char *directory, struct error *err);
 
-/* Reads every page of both tables and of the index, and fails with EUCLEAN if any is corrupt. */
+/* Fails if a column is missing, or any page of either table or of the index is corrupt. */
 int boundary_cache_verify(struct db *db, struct error *err);
 
 /* The rest write, in the caller's transaction. Those that evict count it under their cause. */

@@ -168,7 +168,7 @@ static void assert_fails(const char *url, const char *ref, const char *subpath, 
 }
 
 static const char describe[] = "echo $(cat version; git rev-list --count --all; git branch "
-                               "--show-current; git status --short)";
+			       "--show-current; git status --short)";
 
 static void a_ref_is_a_branch_a_tag_or_a_commit(UNUSED void **state)
 {

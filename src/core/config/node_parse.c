@@ -72,7 +72,8 @@ static int fail_syntax(struct reader *reader)
 	if (strstr(problem, "tab character") ||
 	    (parser->buffer.pointer && *parser->buffer.pointer == '\t'))
 		return fail_at(reader, line, "YAML allows no tab here; use spaces");
-	if (parser->context && (strstr(parser->context, "alias") || strstr(parser->context, "anchor")))
+	if (parser->context &&
+	    (strstr(parser->context, "alias") || strstr(parser->context, "anchor")))
 		return fail_at(reader, line, "put text that starts with * or & in quotes");
 	if (parser->context && start_line != line)
 		return fail_at(reader, line, "%s, %s that starts on line %d", problem,

@@ -118,17 +118,6 @@ static int read_registered(struct boundary_finder *finder, struct error *err)
 	return 0;
 }
 
-static int compare_path(const void *path, const void *item)
-{
-	return strcmp(path, *(const char *const *)item);
-}
-
-static bool is_registered(const struct boundary_finder *finder, const char *dir)
-{
-	return bsearch(dir, strlist_items(&finder->registered), finder->registered.count,
-	               sizeof(char *), compare_path) != NULL;
-}
-
 /* Fails only if the resources cannot be read: without them the answer could be wrong. */
 static int read_tables(struct cache_entry *out, int64_t *epoch, struct boundary_finder *finder,
                        const char *directory, struct error *err)
@@ -194,7 +183,7 @@ static void walk_up(struct cache_entry *entry, struct boundary_finder *finder,
 			entry->stamp = seal(site.stamp, facts.traits, facts.tracked_files);
 			entry->settled = site.settled;
 		}
-		if (entry->git_dir || is_registered(finder, dir)) {
+		if (entry->git_dir || strlist_has_sorted(&finder->registered, dir)) {
 			entry->boundary = take_ptr(&dir);
 			return;
 		}
@@ -207,14 +196,9 @@ static void walk_up(struct cache_entry *entry, struct boundary_finder *finder,
 	}
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool same_answer(const struct cache_entry *a, const struct cache_entry *b)
 {
-	return same_text(a->boundary, b->boundary) && same_text(a->git_dir, b->git_dir) &&
+	return text_equal(a->boundary, b->boundary) && text_equal(a->git_dir, b->git_dir) &&
 	       a->stamp == b->stamp && a->traits == b->traits &&
 	       a->tracked_files == b->tracked_files;
 }

@@ -1,7 +1,6 @@
 #include "core/resource/keeper.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,6 +12,7 @@
 #include "base/fields.h"
 #include "base/path.h"
 #include "core/config/config.h"
+#include "core/protocol/loop.h"
 #include "core/resource/batch.h"
 #include "core/resource/pressure.h"
 #include "core/resource/registry.h"
@@ -59,9 +59,7 @@ static int64_t sweep_period_ms(const struct keeper *keeper)
 
 static void set_timer(struct keeper *keeper)
 {
-	const struct timeval delay = clock_timeval(sweep_period_ms(keeper));
-
-	evtimer_add(keeper->timer, &delay);
+	loop_arm(keeper->timer, sweep_period_ms(keeper));
 }
 
 /* While the file is bad the last good limits hold. Commands tell the operator what is wrong. */
@@ -180,7 +178,7 @@ static void sweep_unasked(struct keeper *keeper)
 	set_timer(keeper);
 }
 
-static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_tick(LOOP_CALLBACK(context))
 {
 	struct keeper *keeper = context;
 
@@ -198,7 +196,7 @@ struct keeper *keeper_new(struct event_base *base, struct db *db, const struct h
 	struct keeper *keeper = xmalloc(sizeof(*keeper));
 
 	*keeper = (struct keeper){ base, db, home, report, context };
-	keeper->timer = xcheck(evtimer_new(base, on_tick, keeper));
+	keeper->timer = loop_timer(base, on_tick, keeper);
 	sweep_unasked(keeper);
 	return keeper;
 }
@@ -208,7 +206,7 @@ void keeper_free(struct keeper *keeper)
 	if (!keeper)
 		return;
 	pressure_free(keeper->pressure);
-	event_free(keeper->timer);
+	loop_drop(&keeper->timer);
 	free(keeper);
 }
 
@@ -261,7 +259,6 @@ static int tell_of_repairs(struct keeper *keeper, struct error *err)
 	return untold ? error_set(err, "the boundary cache was damaged, and has been rebuilt") : 0;
 }
 
-/* Reads what a reader could not, from the pages on disk. */
 static int verify(struct keeper *keeper, UNUSED const void *argument, struct error *err)
 {
 	return boundary_cache_verify(keeper->db, err);
@@ -272,6 +269,7 @@ static int take_lookups(struct keeper *keeper, const struct fields *request, str
 	if (read_limits(keeper, err) < 0)
 		return -1;
 	if (fields_get_int(request, "saw_damage", 0)) {
+		/* Our cached pages may be sound where those on disk are not. */
 		db_release_memory(keeper->db);
 		change_unasked(keeper, verify, NULL);
 	}

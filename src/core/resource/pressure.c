@@ -1,6 +1,5 @@
 #include "core/resource/pressure.h"
 
-#include <event2/event.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -12,6 +11,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "core/protocol/loop.h"
 
 enum {
 	PROC_FILE_BYTES_MAX = 16384
@@ -85,7 +85,7 @@ static void stop_watching(struct event **event)
 
 	const int fd = event_get_fd(*event);
 
-	event_free(take_ptr(event));
+	loop_drop(event);
 	close(fd);
 }
 
@@ -121,16 +121,6 @@ static void on_change(evutil_socket_t inotify_fd, UNUSED short what, void *conte
 		pressure->hook(pressure->context);
 }
 
-static struct event *watch(struct event_base *base, int *fd, event_callback_fn callback,
-                           struct pressure *pressure)
-{
-	struct event *event =
-		xcheck(event_new(base, take_fd(fd), EV_READ | EV_PERSIST, callback, pressure));
-
-	event_add(event, NULL);
-	return event;
-}
-
 struct pressure *pressure_watch(struct event_base *base, struct pressure_sources sources,
                                 void (*hook)(void *context), void *context)
 {
@@ -142,9 +132,11 @@ struct pressure *pressure_watch(struct event_base *base, struct pressure_sources
 
 	*pressure = (struct pressure){ .sources = sources, .hook = hook, .context = context };
 	if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, sources.psi_fd, &wanted) == 0)
-		pressure->stalls = watch(base, &epoll_fd, on_stall, pressure);
+		pressure->stalls =
+			loop_watch(base, take_fd(&epoll_fd), EV_READ, on_stall, pressure);
 	if (inotify_add_watch(inotify_fd, sources.events_path, IN_MODIFY) >= 0)
-		pressure->changes = watch(base, &inotify_fd, on_change, pressure);
+		pressure->changes =
+			loop_watch(base, take_fd(&inotify_fd), EV_READ, on_change, pressure);
 	pressure->event_count = count_events(sources.events_path);
 	return pressure;
 }

@@ -126,8 +126,8 @@ static int download(struct fetch *fetch, const char *dir, const char *depth, con
 /* One commit; and for a subpath, none of its files yet. */
 static int download_tip(struct fetch *fetch, const char *refspec, struct error *err)
 {
-	return download(fetch, fetch->clone, "--depth=1", fetch->subpath ? "--filter=blob:none" : NULL,
-	                refspec, NULL, err);
+	return download(fetch, fetch->clone, "--depth=1",
+	                fetch->subpath ? "--filter=blob:none" : NULL, refspec, NULL, err);
 }
 
 static int take_commit(struct fetch *fetch, const char *revision, struct error *err)
@@ -180,7 +180,8 @@ static int fetch_by_id(char **out, struct fetch *fetch, struct error *err)
 		if (!id_was_refused(fetch))
 			return -1;
 	}
-	if (make_repository(fetch, history, err) < 0 || search_history(out, fetch, history, err) < 0 ||
+	if (make_repository(fetch, history, err) < 0 ||
+	    search_history(out, fetch, history, err) < 0 ||
 	    file_remove_tree(AT_FDCWD, history, err) < 0)
 		return -1;
 	return *out ? download_tip(fetch, *out, err) : 0;

@@ -23,12 +23,11 @@ enum {
 
 /* Those that point at another repository, make git print secrets, or open a dialog. */
 static const char *const withheld_variables[] = {
-	"GIT_DIR=",          "GIT_WORK_TREE=",  "GIT_COMMON_DIR=",   "GIT_INDEX_FILE=",
-	"GIT_OBJECT_DIR",    "GIT_ALTERNATE_",  "GIT_NAMESPACE=",    "GIT_SHALLOW_FILE=",
-	"GIT_GRAFT_FILE=",   "GIT_QUARANTINE_", "GIT_CONFIG=",       "GIT_TEMPLATE_DIR=",
-	"GIT_GLOB_PATHSPEC", "GIT_ICASE_PATH",  "GIT_NOGLOB_PATHSP", "GIT_DEFAULT_REF_FORMAT=",
-	"GIT_TRACE",       "GIT_CURL_VERBOSE=", "SSH_ASKPASS=",
-	"PADDOCK_LOGIN_",
+	"GIT_DIR=",          "GIT_WORK_TREE=",    "GIT_COMMON_DIR=",   "GIT_INDEX_FILE=",
+	"GIT_OBJECT_DIR",    "GIT_ALTERNATE_",    "GIT_NAMESPACE=",    "GIT_SHALLOW_FILE=",
+	"GIT_GRAFT_FILE=",   "GIT_QUARANTINE_",   "GIT_CONFIG=",       "GIT_TEMPLATE_DIR=",
+	"GIT_GLOB_PATHSPEC", "GIT_ICASE_PATH",    "GIT_NOGLOB_PATHSP", "GIT_DEFAULT_REF_FORMAT=",
+	"GIT_TRACE",         "GIT_CURL_VERBOSE=", "SSH_ASKPASS=",      "PADDOCK_LOGIN_",
 };
 
 static const char *const fixed_variables[][2] = {

@@ -193,15 +193,10 @@ static int apply_ref_and_subpath(struct resolver *resolver, struct error *err)
 	return url_check_ref(request->ref, err);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool same_remote(const struct workspace_source *a, const struct workspace_source *b)
 {
-	return same_text(a->url, b->url) && same_text(a->ref, b->ref) &&
-	       same_text(a->subpath, b->subpath);
+	return text_equal(a->url, b->url) && text_equal(a->ref, b->ref) &&
+	       text_equal(a->subpath, b->subpath);
 }
 
 /* The boundary whose workspace holds BOUNDARY: a path without one joins any directory around it. */
@@ -228,7 +223,7 @@ static struct workspace_source *add_source(struct resolution *out)
 static bool was_named_whole(const struct resolver *resolver, const char *path)
 {
 	for (size_t i = 0; i < resolver->count; i++) {
-		if (same_text(resolver->items[i].boundary.asked, path))
+		if (text_equal(resolver->items[i].boundary.asked, path))
 			return true;
 	}
 	return false;
@@ -269,7 +264,7 @@ static bool is_taken(const struct resolver *resolver, const char *target)
 		const struct item *item = &resolver->items[i];
 
 		if ((item->named_remote && strcmp(item->remote.target, target) == 0) ||
-		    same_text(item->boundary.path, target))
+		    text_equal(item->boundary.path, target))
 			return true;
 	}
 	for (size_t i = 0; i < resolver->out->count; i++) {

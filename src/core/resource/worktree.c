@@ -225,8 +225,9 @@ static void read_settings(struct settings *settings, const char *dir, const char
 		line += strspn(line, " \t");
 		if (*line == '[') {
 			line++;
-			if (cut_word(&section, &line) != ']')
-				continue;
+			/* Of the sections with a name of their own, only remotes matter here. */
+			if (cut_word(&section, &line) != ']' && strcasecmp(section, "remote") != 0)
+				section = "";
 		}
 		cut_word(&key, &line);
 		cut_word(&value, &line);
