@@ -122,7 +122,7 @@ static void help_draw(struct view *view, struct canvas *canvas, struct rect area
 	const int width = keys_width + text_width + COLUMN_GAP;
 	const int fitting = MAX(MIN((area.width - 6 + COLUMN_GAP) / width, COLUMNS_MAX), 1);
 	const int columns = MIN(fitting, (int)help->count / 16 + 1);
-	const size_t rows = (help->count + columns - 1) / columns;
+	const size_t rows = MAX((help->count + columns - 1) / columns, 1);
 
 	const struct rect inside =
 		panel_dialog(canvas, area, "keys", columns * width - COLUMN_GAP, rows);

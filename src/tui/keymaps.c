@@ -3,9 +3,38 @@
 #include <stddef.h>
 
 #include "tui/help.h"
+#include "tui/live/actions.h"
+#include "tui/live/cache_view.h"
+#include "tui/live/form.h"
+#include "tui/live/log_view.h"
+#include "tui/live/typing.h"
 #include "tui/prompt.h"
+#include "tui/replay/replay_view.h"
+#include "tui/replay/search_view.h"
+#include "tui/replay/sessions_view.h"
+#include "tui/review/review.h"
+#include "tui/scrollback.h"
+#include "tui/shell.h"
 #include "tui/ui.h"
 
 const struct keymap *const keymaps[] = {
-	&motion_keys, &global_keys, &prompt_keys, &help_keys, NULL,
+	&desk_keys,
+	&typing_keys,
+	&scrollback_keys,
+	&form_keys,
+	&motion_keys,
+	&global_keys,
+	&diff_view_keys,
+	&apply_dialog_keys,
+	&timeline_keys,
+	&compare_keys,
+	&replay_view_keys,
+	&sessions_view_keys,
+	&search_view_keys,
+	&log_view_keys,
+	&cache_view_keys,
+	&shell_keys,
+	&prompt_keys,
+	&help_keys,
+	NULL,
 };

@@ -1,20 +1,18 @@
 #include "tui/tty.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/memory.h"
+#include "core/protocol/loop.h"
 #include "core/term/key.h"
 #include "tui/painter.h"
 #include "tui/terminfo.h"
@@ -139,14 +137,13 @@ static void on_readable(evutil_socket_t fd, UNUSED short what, void *context)
 	}
 	key_parser_feed(tty->parser, bytes, len);
 	const int wait_ms = key_parser_wait_ms(tty->parser);
-	const struct timeval wait = clock_timeval(MAX(wait_ms, 0));
 	if (wait_ms >= 0)
-		evtimer_add(tty->sequence_timeout, &wait);
+		loop_arm(tty->sequence_timeout, wait_ms);
 	else
 		evtimer_del(tty->sequence_timeout);
 }
 
-static void on_sequence_timeout(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_sequence_timeout(LOOP_CALLBACK(context))
 {
 	key_parser_expire(((struct tty *)context)->parser);
 }
@@ -165,10 +162,8 @@ int tty_open(struct tty **out, struct event_base *base, struct tty_listener list
 	struct tty *tty = xcalloc(1, sizeof(*tty));
 	tty->listener = listener;
 	/* ncurses leaves alone the signals that already have a handler. */
-	for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
-		tty->signals[i] = xcheck(evsignal_new(base, handled_signals[i], on_signal, tty));
-		evsignal_add(tty->signals[i], NULL);
-	}
+	for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+		tty->signals[i] = loop_watch(base, handled_signals[i], EV_SIGNAL, on_signal, tty);
 	tty->painter = painter_new();
 	if (!tty->painter) {
 		tty_close(tty);
@@ -176,10 +171,8 @@ int tty_open(struct tty **out, struct event_base *base, struct tty_listener list
 	}
 	prepare_rescue();
 	tty->parser = key_parser_new(listener.input, listener.context);
-	tty->sequence_timeout = xcheck(evtimer_new(base, on_sequence_timeout, tty));
-	tty->readable =
-		xcheck(event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_readable, tty));
-	event_add(tty->readable, NULL);
+	tty->sequence_timeout = loop_timer(base, on_sequence_timeout, tty);
+	tty->readable = loop_watch(base, STDIN_FILENO, EV_READ, on_readable, tty);
 	enter(tty);
 	put(QUERIES);
 	*out = tty;

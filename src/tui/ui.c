@@ -1,6 +1,5 @@
 #include "tui/ui.h"
 
-#include <event2/event.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "core/config/config.h"
+#include "core/protocol/loop.h"
 #include "core/term/key.h"
 #include "tui/color.h"
 #include "tui/desktop.h"
@@ -66,8 +66,7 @@ static void draw_at(struct ui *ui, int64_t due_ms)
 	if (ui->due_ms && ui->due_ms <= due_ms)
 		return;
 	ui->due_ms = due_ms;
-	const struct timeval delay = clock_timeval(MAX(due_ms - clock_now_ms(), 0));
-	evtimer_add(ui->frame, &delay);
+	loop_arm(ui->frame, due_ms - clock_now_ms());
 }
 
 void ui_redraw(struct ui *ui)
@@ -81,7 +80,7 @@ void ui_redraw_in(struct ui *ui, int64_t delay_ms)
 	draw_at(ui, clock_now_ms() + MAX(delay_ms, 1));
 }
 
-static void on_frame(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_frame(LOOP_CALLBACK(context))
 {
 	struct ui *ui = context;
 	free_closed(ui);
@@ -220,7 +219,7 @@ int ui_open(struct ui **out, struct event_base *base, const struct home *home,
 {
 	struct ui *ui = xcalloc(1, sizeof(*ui));
 	*ui = (struct ui){ base, home, config, .hold_ms = clock_now_ms() + QUERY_MS };
-	ui->frame = xcheck(evtimer_new(base, on_frame, ui));
+	ui->frame = loop_timer(base, on_frame, ui);
 	const struct tty_listener listener = { on_input, on_changed, on_ended, ui };
 	if (keymap_configure(config, keymaps, err) < 0 ||
 	    tty_open(&ui->tty, base, listener, err) < 0) {

@@ -11,6 +11,8 @@
 #include "tui/live/log_view.h"
 #include "tui/live/typing.h"
 #include "tui/prompt.h"
+#include "tui/replay/replay_view.h"
+#include "tui/replay/sessions_view.h"
 #include "tui/review/review.h"
 #include "tui/ui.h"
 
@@ -116,6 +118,16 @@ static void show_timeline(struct view *view)
 static void compare(struct view *view)
 {
 	compare_open(view->ui, desk_of(view)->client, selected(view)->id);
+}
+
+static void replay(struct view *view)
+{
+	replay_view_open(view->ui, selected(view)->id);
+}
+
+static void show_sessions(struct view *view)
+{
+	sessions_view_open(view->ui);
 }
 
 static void show_log(struct view *view)
@@ -284,6 +296,7 @@ const struct keymap desk_keys = {
 		{ "n", "new", "start an agent", new_agent, "new" },
 		{ "d", "diff", "its changes", show_diff, "diff", has_agent },
 		{ "a", "apply", "apply them", apply, "apply", has_agent },
+		{ "r", "replay", "rewind or replay it", replay, "replay", has_agent },
 		{ "c", "compare", "compare with rivals", compare, "compare", has_rivals },
 		{ "g", "grid", "grid of screens", grid, "grid", has_agent },
 		{ "z", "zoom", "zoom its screen", zoom, "zoom", has_agent },
@@ -300,6 +313,7 @@ const struct keymap desk_keys = {
 		{ "y", "allow-once", "allow the host once", allow_once, NULL, is_asked },
 		{ "Y", "allow-always", "allow it always", allow_always, NULL, is_asked },
 		{ "N", "deny", "deny the host", deny, NULL, is_asked },
+		{ "S", "sessions", "past sessions", show_sessions },
 		{ "L", "log", "the log", show_log },
 		{ "C", "cache", "the boundary cache", show_cache },
 		{ "q C-c", "quit", "quit or detach", ask_quit, "quit" },

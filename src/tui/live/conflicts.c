@@ -1,6 +1,5 @@
 #include "tui/live/conflicts.h"
 
-#include <event2/event.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "base/error.h"
 #include "core/client/client.h"
 #include "core/job.h"
+#include "core/protocol/loop.h"
 #include "core/review/forecast.h"
 #include "tui/ui.h"
 
@@ -51,11 +51,10 @@ static int forecast(void *context, struct fields *result, UNUSED const struct pr
 
 static void ask(struct conflicts *conflicts)
 {
-	const struct timeval delay = clock_timeval(SETTLE_MS);
 	conflicts->asked_ms = clock_now_ms();
 	conflicts->again = conflicts->job;
-	if (!conflicts->job && !evtimer_pending(conflicts->timer, NULL))
-		evtimer_add(conflicts->timer, &delay);
+	if (!conflicts->job)
+		loop_arm_once(conflicts->timer, SETTLE_MS);
 }
 
 static void on_done(void *context, const struct fields *result, const struct error *err)
@@ -72,7 +71,7 @@ static void on_done(void *context, const struct fields *result, const struct err
 		ask(conflicts);
 }
 
-static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_timer(LOOP_CALLBACK(context))
 {
 	struct conflicts *conflicts = context;
 	const struct job_spec spec = { .run = forecast, .done = on_done, .context = conflicts };
@@ -86,7 +85,7 @@ struct conflicts *conflicts_new(struct ui *ui, struct client *client)
 	struct conflicts *conflicts = xcalloc(1, sizeof(*conflicts));
 	conflicts->ui = ui;
 	conflicts->client = client;
-	conflicts->timer = xcheck(evtimer_new(ui_base(ui), on_timer, conflicts));
+	conflicts->timer = loop_timer(ui_base(ui), on_timer, conflicts);
 	return conflicts;
 }
 
