@@ -26,7 +26,7 @@ load review
 @test "applying from the list asks first, and names what runs on the host" {
 	finish_agent fix 'echo "export A=1" >.envrc'
 	open_view a fix
-	await_screen '\.envrc: .*direnv'
+	await_screen '\.envrc: runs when'
 	press n
 	await_no_screen 'checkpoint'
 	assert_equal "$(git status --porcelain)" ''
@@ -57,6 +57,17 @@ load review
 	await_screen '\+ <<<<<<<'
 }
 
+@test "an apply that is stopped halfway leaves the tree as it was" {
+	finish_agent fix 'echo a >a; echo b >b'
+	PADDOCK_FAULT="POINT=hold:$SCRATCH/apply.held" open_view a fix
+	await_screen 'Apply 2 files'
+	press y
+	await_held apply
+	press Escape
+	await_no_screen checkpoint
+	assert_equal "$(git status --porcelain)" ''
+}
+
 @test "the timeline shows each checkpoint's diff, rolls back and forks" {
 	start_editor fix
 	edit fix 1 'echo early >first'
@@ -81,7 +92,8 @@ load review
 }
 
 @test "the agents of one --count are compared, and one is applied" {
-	paddock run --headless --name try --count 2 -- sh -c 'mktemp -u XXXXXXXX >who'
+	paddock run --headless --name try --count 2 --check 'echo checked; cat who' -- \
+		sh -c 'mktemp -u XXXXXXXX >who'
 	local first second
 	first=$(paddock diff try-1 | tail -n 1 | cut -c 2-)
 	second=$(paddock diff try-2 | tail -n 1 | cut -c 2-)
@@ -92,6 +104,9 @@ load review
 	await_screen "\+ $first"
 	press l
 	await_screen "\+ $second"
+	await_screen 'check +. passed .* check +. passed'
+	press o
+	await_screen "^. $second"
 	press a
 	await_screen 'Apply 1 file .* from try-2'
 	press y

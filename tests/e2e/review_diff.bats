@@ -44,7 +44,7 @@ load review
 	answer sixty
 	await_screen "no match for 'sixty'"
 	click_on 'M src/main.c'
-	await_screen 'file 2/2'
+	await_screen '▸ M src/main.c'
 	press Tab k
 	await_screen 'file 1/2'
 }
@@ -72,13 +72,14 @@ load review
 	press v
 	await_screen 'since you last looked'
 	await_no_screen 'A first'
-	press j
-	await_screen '▸.*@@'
+	press j Space
+	await_screen 'picked \+1 -0'
 	edit fix 3 'echo last >third'
 	await_screen 'fix has changed since this was shown'
 	screen_lacks 'A third'
 	press R
-	await_screen 'A third'
+	await_screen '\[ \] A third'
+	await_screen '\[x\] A second'
 }
 
 @test "a comment reaches the agent with its place" {

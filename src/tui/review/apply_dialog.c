@@ -11,9 +11,9 @@
 #include "core/job.h"
 #include "core/review/apply.h"
 #include "tui/badge.h"
+#include "tui/review/agent_view.h"
 #include "tui/review/picks.h"
 #include "tui/review/review.h"
-#include "tui/review/subject.h"
 #include "tui/ui.h"
 
 enum {
@@ -30,7 +30,7 @@ enum stage {
 
 struct apply_dialog {
 	struct view view;
-	struct subject *owner;
+	struct agent_view *owner;
 	apply_closed_fn *closed;
 	struct document *document; /* NULL for an undo */
 	char *undo_path;
@@ -103,7 +103,7 @@ static int run(void *context, struct fields *result, const struct progress *prog
 	fields_add(result, "agent", name);
 	/* It only brings the list up to date, and the agent may have been discarded since. */
 	if (status == 0)
-		(void)subject_refresh_now(name, &ignored);
+		(void)agent_view_refresh_now(name, &ignored);
 	return status;
 }
 
@@ -215,7 +215,7 @@ static bool is_wanted(const struct document_file *file, bool everything)
 static void pick_rest(struct view *view)
 {
 	struct document *document = ((struct apply_dialog *)view)->document;
-	const bool everything = picks_count(document).everything;
+	const bool everything = !picks_any(document);
 
 	for (size_t i = 0; i < document->loaded; i++)
 		if (everything || document->files[i].conflict)
@@ -266,7 +266,7 @@ static bool has_rest(const struct view *view)
 
 	if (!has_conflicts(view))
 		return false;
-	const bool everything = picks_count(document).everything;
+	const bool everything = !picks_any(document);
 	bool clean = false, conflicting = false;
 
 	for (size_t i = 0; i < document->loaded; i++)
@@ -379,7 +379,7 @@ static void free_dialog(struct view *view)
 	free(dialog);
 }
 
-static struct apply_dialog *push(struct subject *owner, apply_closed_fn *closed)
+static struct apply_dialog *push(struct agent_view *owner, apply_closed_fn *closed)
 {
 	static const struct view_type type = {
 		.keys = &apply_dialog_keys,
@@ -408,11 +408,11 @@ static void describe(struct buffer *text, const struct picks_tally *picks)
 	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
 }
 
-void apply_dialog_open(struct subject *owner, struct document *document, const char *scope,
+void apply_dialog_open(struct agent_view *owner, struct document *document, const char *scope,
                        apply_closed_fn *closed)
 {
 	struct apply_dialog *dialog = push(owner, closed);
-	const struct agent_info *agent = subject_agent(owner);
+	const struct agent_info *agent = agent_view_agent(owner);
 	const struct picks_tally picks = picks_count(document);
 	const size_t omitted = document->tally.omitted;
 	struct buffer text = { 0 };
@@ -438,7 +438,7 @@ void apply_dialog_open(struct subject *owner, struct document *document, const c
 	dialog->text = buffer_take(&text);
 }
 
-void apply_dialog_open_undo(struct subject *owner, const char *path, apply_closed_fn *closed)
+void apply_dialog_open_undo(struct agent_view *owner, const char *path, apply_closed_fn *closed)
 {
 	struct apply_dialog *dialog = push(owner, closed);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 struct document;
-struct subject;
+struct agent_view;
 
 enum apply_outcome {
 	APPLY_DECLINED,  /* or it failed, and the operator has been told */
@@ -13,11 +13,11 @@ enum apply_outcome {
 };
 
 /* Runs once the dialog has closed. */
-typedef void apply_closed_fn(struct subject *owner, enum apply_outcome outcome);
+typedef void apply_closed_fn(struct agent_view *owner, enum apply_outcome outcome);
 
 /* DOCUMENT must be complete, and last as long as the dialog. SCOPE says what it shows. */
-void apply_dialog_open(struct subject *owner, struct document *document, const char *scope,
+void apply_dialog_open(struct agent_view *owner, struct document *document, const char *scope,
                        apply_closed_fn *closed);
 
 /* For the last apply to the boundary that holds PATH. */
-void apply_dialog_open_undo(struct subject *owner, const char *path, apply_closed_fn *closed);
+void apply_dialog_open_undo(struct agent_view *owner, const char *path, apply_closed_fn *closed);

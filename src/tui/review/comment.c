@@ -126,7 +126,7 @@ static void on_resumed(struct view *view, const struct errand_result *result)
 
 static void resume(struct view *view)
 {
-	const char *name = ((struct subject *)view)->name;
+	const char *name = ((struct agent_view *)view)->name;
 
 	errand_start(view,
 	             &(struct errand_spec){
@@ -140,7 +140,7 @@ void diff_view_comment(struct view *view)
 {
 	struct diff_view *diff = (struct diff_view *)view;
 	const struct agent_info *agent =
-		subject_find(view->ui, diff->subject.client, diff->subject.agent_id);
+		agent_view_find(view->ui, diff->subject.client, diff->subject.agent_id);
 
 	if (!agent)
 		return;

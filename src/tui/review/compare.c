@@ -1,14 +1,20 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "core/client/client.h"
+#include "core/home.h"
 #include "core/term/key.h"
 #include "tui/badge.h"
+#include "tui/review/agent_view.h"
+#include "tui/review/code.h"
 #include "tui/review/label.h"
 #include "tui/review/pager.h"
 #include "tui/review/review.h"
-#include "tui/review/subject.h"
 #include "tui/ui.h"
 
 enum {
@@ -18,6 +24,7 @@ enum {
 	/* With fewer rows to spare there is no diff beneath the cards. */
 	PREVIEW_ROWS_MIN = 6,
 	TICK_MS = 1000,
+	CHECK_BYTES_MAX = 1 << 20,
 };
 
 struct card {
@@ -34,6 +41,7 @@ struct compare {
 	struct card **cards;
 	size_t count;
 	struct scroll scroll; /* sideways */
+	bool shows_check;     /* what that printed, in place of the diff */
 };
 
 static struct compare *of(struct view *view)
@@ -160,7 +168,7 @@ static void draw_card(struct compare *compare, size_t index, struct canvas *canv
 
 	card->area = area;
 	if (chosen)
-		pen_printf(&top, ROLE_BADGE, " %s %s ", theme_glyph(GLYPH_POINTER), agent->name);
+		pen_printf(&top, ROLE_KEY, " %s %s ", theme_glyph(GLYPH_POINTER), agent->name);
 	else
 		pen_printf(&top, ROLE_STRONG, " %s ", agent->name);
 	draw_facts(agent, canvas, &inside);
@@ -200,6 +208,45 @@ static int cards_height(const struct compare *compare, int room)
 	return room - height >= PREVIEW_ROWS_MIN ? height : room;
 }
 
+static void draw_diff(const struct compare *compare, struct canvas *canvas, struct rect area)
+{
+	struct pager *pager = &selected(compare)->pager;
+	const struct rect inside = panel_draw(canvas, area, false);
+	struct pen top = panel_top(canvas, area);
+
+	pager_draw(pager, canvas, inside, "It has changed no file.");
+	pen_printf(&top, ROLE_ACCENT, " %s", agent_of(compare, compare->scroll.cursor)->name);
+	pen_text(&top, ROLE_MUTED, pager_row(pager) ? ":" : " ");
+	pager_draw_frame(pager, canvas, area, &top);
+}
+
+static void draw_check(const struct compare *compare, struct canvas *canvas, struct rect area)
+{
+	const struct agent_info *agent = agent_of(compare, compare->scroll.cursor);
+	const struct rect inside = rect_inset(panel_draw(canvas, area, false), 1, 0);
+	AUTO_FREE char *path = home_check_output(ui_home(compare->view.ui), agent->id);
+	AUTO_BUFFER struct buffer output = { 0 };
+	AUTO_STRLIST struct strlist lines = { 0 };
+	struct pen top = panel_top(canvas, area);
+	struct error err;
+
+	pen_printf(&top, ROLE_ACCENT, " %s", agent->name);
+	pen_text(&top, ROLE_MUTED, ": the end of its check's output ");
+	if (file_read(&output, AT_FDCWD, path, CHECK_BYTES_MAX, &err) < 0) {
+		panel_placeholder(canvas, inside,
+		                  err.code == ENOENT ? "No check has finished." : err.message);
+		return;
+	}
+	strlist_split(&lines, buffer_text(&output), '\n');
+	if (lines.count == 0)
+		panel_placeholder(canvas, inside, "The check printed nothing.");
+	struct rect rest = inside;
+
+	for (size_t i = lines.count - MIN(lines.count, (size_t)inside.height); i < lines.count; i++)
+		code_draw(canvas, rect_cut_top(&rest, 1),
+		          &(struct code){ lines.items[i], strlen(lines.items[i]) }, 0);
+}
+
 static void draw(struct view *view, struct canvas *canvas, struct rect area)
 {
 	struct compare *compare = of(view);
@@ -214,14 +261,10 @@ static void draw(struct view *view, struct canvas *canvas, struct rect area)
 	if (area.height == 0)
 		return;
 
-	struct pager *pager = &selected(compare)->pager;
-	const struct rect inside = panel_draw(canvas, area, false);
-	struct pen top = panel_top(canvas, area);
-
-	pager_draw(pager, canvas, inside, "It has changed no file.");
-	pen_printf(&top, ROLE_ACCENT, " %s", agent_of(compare, compare->scroll.cursor)->name);
-	pen_text(&top, ROLE_MUTED, pager_row(pager) ? ":" : " ");
-	pager_draw_frame(pager, canvas, area, &top);
+	if (compare->shows_check)
+		draw_check(compare, canvas, area);
+	else
+		draw_diff(compare, canvas, area);
 }
 
 static void header(struct view *view, struct pen *pen)
@@ -267,6 +310,11 @@ static void show_timeline(struct view *view)
 	timeline_open(view->ui, of(view)->client, selected(of(view))->agent_id);
 }
 
+static void toggle_check(struct view *view)
+{
+	of(view)->shows_check = !of(view)->shows_check;
+}
+
 static bool has_cards(const struct view *view)
 {
 	return ((const struct compare *)view)->count > 0;
@@ -275,10 +323,12 @@ static bool has_cards(const struct view *view)
 const struct keymap compare_keys = {
 	"Compare",
 	(const struct binding[]){
-		{ "l right tab", "next-agent", "next agent", next, "next" },
-		{ "h left S-tab", "previous-agent", "previous agent", previous, "previous" },
+		{ "tab l right", "next-agent", "next agent", next, "next agent" },
+		{ "S-tab h left", "previous-agent", "previous agent", previous },
 		{ "d enter", "diff", "review its changes", review, "review", has_cards },
 		{ "a", "apply", "apply its changes", apply, "apply", has_cards },
+		{ "o", "check-output", "show its check's output, or its diff", toggle_check,
+	          "check" },
 		{ "t", "timeline", "its checkpoints", show_timeline, "timeline", has_cards },
 		{ "q esc", "back", "go back", view_close, "back" },
 		{ 0 },
@@ -335,7 +385,7 @@ void compare_open(struct ui *ui, struct client *client, int64_t agent_id)
 		.move = move,
 		.free = free_view,
 	};
-	const struct agent_info *agent = subject_find(ui, client, agent_id);
+	const struct agent_info *agent = agent_view_find(ui, client, agent_id);
 	const struct agent_list *agents = client_agents(client);
 
 	if (!agent)

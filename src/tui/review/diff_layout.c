@@ -33,7 +33,7 @@ void diff_view_header(struct view *view, struct pen *pen)
 	const struct diff_view *diff = (struct diff_view *)view;
 	const struct document *document = diff->pager.document;
 
-	subject_header(&diff->subject, pen);
+	agent_view_header(&diff->subject, pen);
 	pen_dot(pen);
 	pen_text(pen, ROLE_ACCENT, scope_name(diff->scope));
 	if (document && document->files) {

@@ -39,7 +39,7 @@ static void load(struct diff_view *diff, bool keep_place)
 		.forecast = latest ? diff->subject.name : NULL,
 	};
 
-	subject_catch_up(&diff->subject);
+	agent_view_catch_up(&diff->subject);
 	diff->stale = diff->behind = false;
 	pager_load(&diff->pager, diff->subject.view.ui, &request, keep_place);
 }
@@ -48,7 +48,7 @@ static bool has_picks(const struct view *view)
 {
 	const struct document *document = ((const struct diff_view *)view)->pager.document;
 
-	return document && !picks_count(document).everything;
+	return document && picks_any(document);
 }
 
 /*
@@ -61,7 +61,7 @@ static void follow(struct diff_view *diff)
 
 	if (ui_top(view->ui) != view || pager_is_loading(&diff->pager))
 		return;
-	diff->behind = diff->to == DIFF_LATEST && subject_has_news(&diff->subject);
+	diff->behind = diff->to == DIFF_LATEST && agent_view_has_news(&diff->subject);
 	if (diff->stale || (diff->behind && diff->pager.cursor == 0 && !has_picks(view)))
 		load(diff, true);
 }
@@ -116,7 +116,7 @@ static void drop_picks(struct view *view)
 		picks_set_file(&document->files[i], false);
 }
 
-static void on_dialog_closed(struct subject *subject, enum apply_outcome outcome)
+static void on_dialog_closed(struct agent_view *subject, enum apply_outcome outcome)
 {
 	struct diff_view *diff = of(&subject->view);
 
@@ -136,7 +136,7 @@ static void on_dialog_closed(struct subject *subject, enum apply_outcome outcome
 	diff->only_applies = false;
 }
 
-static void apply_when_ready(struct subject *subject)
+static void apply_when_ready(struct agent_view *subject)
 {
 	struct diff_view *diff = of(&subject->view);
 	struct ui *ui = subject->view.ui;
@@ -184,8 +184,9 @@ static void apply(struct view *view)
 
 static void undo(struct view *view)
 {
-	struct subject *subject = &of(view)->subject;
-	const struct agent_info *agent = subject_find(view->ui, subject->client, subject->agent_id);
+	struct agent_view *subject = &of(view)->subject;
+	const struct agent_info *agent =
+		agent_view_find(view->ui, subject->client, subject->agent_id);
 
 	if (agent)
 		apply_dialog_open_undo(subject, agent->boundary, on_dialog_closed);
@@ -194,7 +195,7 @@ static void undo(struct view *view)
 static void reload(struct view *view)
 {
 	load(of(view), true);
-	subject_refresh(&of(view)->subject);
+	agent_view_refresh(&of(view)->subject);
 }
 
 static void next_scope(struct view *view)
@@ -324,7 +325,7 @@ static void toggle_zoom(struct view *view)
 
 static void show_timeline(struct view *view)
 {
-	subject_switch(&of(view)->subject, PANEL_TAB_TIMELINE);
+	agent_view_switch(&of(view)->subject, PANEL_TAB_TIMELINE);
 }
 
 static bool is_searching(const struct view *view)
@@ -334,7 +335,7 @@ static bool is_searching(const struct view *view)
 
 static bool can_write(const struct view *view)
 {
-	return ((const struct subject *)view)->client;
+	return ((const struct agent_view *)view)->client;
 }
 
 static bool has_rows(const struct view *view)
@@ -407,7 +408,7 @@ static void click(struct diff_view *diff, int x, int y)
 	struct view *view = &diff->subject.view;
 
 	if (is_latest(view) && tab != PANEL_TAB_NONE && tab != PANEL_TAB_DIFF) {
-		subject_switch(&diff->subject, tab);
+		agent_view_switch(&diff->subject, tab);
 	} else if (file_list_click(&diff->list, &diff->pager, x, y)) {
 		if (x < diff->list.inside.x + PICK_COLS && can_write(view))
 			pick_file(view);
@@ -453,7 +454,7 @@ static void free_view(struct view *view)
 	struct diff_view *diff = of(view);
 
 	pager_free(&diff->pager);
-	subject_free(&diff->subject);
+	agent_view_free(&diff->subject);
 	free(diff->draft);
 	free(diff->place);
 	free(diff);
@@ -479,7 +480,7 @@ static struct diff_view *push(struct ui *ui, struct client *client, int64_t agen
 		.seen = to == DIFF_LATEST ? diff_last_seen(ui_home(ui), agent_id) : DIFF_BASE,
 		.pager = { .interactive = true, .changed = on_document, .context = diff },
 	};
-	subject_push(&diff->subject, &type, ui, client, agent_id, name);
+	agent_view_push(&diff->subject, &type, ui, client, agent_id, name);
 	diff->subject.refreshed = apply_when_ready;
 	load(diff, false);
 	return diff;
@@ -487,7 +488,7 @@ static struct diff_view *push(struct ui *ui, struct client *client, int64_t agen
 
 static void open_latest(struct ui *ui, struct client *client, int64_t agent_id, bool to_apply)
 {
-	const struct agent_info *agent = subject_find(ui, client, agent_id);
+	const struct agent_info *agent = agent_view_find(ui, client, agent_id);
 
 	if (!agent)
 		return;
@@ -495,7 +496,7 @@ static void open_latest(struct ui *ui, struct client *client, int64_t agent_id, 
 	                              to_apply ? SCOPE_UNAPPLIED : SCOPE_ALL);
 
 	diff->wants_apply = diff->only_applies = to_apply;
-	subject_refresh(&diff->subject);
+	agent_view_refresh(&diff->subject);
 }
 
 void diff_view_open(struct ui *ui, struct client *client, int64_t agent_id)
@@ -508,7 +509,7 @@ void diff_view_open_to_apply(struct ui *ui, struct client *client, int64_t agent
 	open_latest(ui, client, agent_id, true);
 }
 
-void diff_view_open_at(const struct subject *from, int checkpoint, enum scope scope)
+void diff_view_open_at(const struct agent_view *from, int checkpoint, enum scope scope)
 {
 	push(from->view.ui, from->client, from->agent_id, from->name, checkpoint, scope);
 }

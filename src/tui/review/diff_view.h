@@ -1,9 +1,9 @@
 /* The diff view's state, for the files that make it up and for the timeline. */
 #pragma once
 
+#include "tui/review/agent_view.h"
 #include "tui/review/file_list.h"
 #include "tui/review/pager.h"
-#include "tui/review/subject.h"
 
 /* Which changes, up to the view's checkpoint. */
 enum scope {
@@ -14,7 +14,7 @@ enum scope {
 };
 
 struct diff_view {
-	struct subject subject;
+	struct agent_view subject;
 	int to; /* a checkpoint, or DIFF_LATEST to follow the agent */
 	enum scope scope;
 	int seen; /* what the operator had looked at when the view opened */
@@ -41,7 +41,7 @@ struct diff_view {
 const char *scope_name(enum scope scope);
 
 /* SCOPE is SCOPE_ALL or SCOPE_STEP. */
-void diff_view_open_at(const struct subject *from, int checkpoint, enum scope scope);
+void diff_view_open_at(const struct agent_view *from, int checkpoint, enum scope scope);
 
 /* In diff_layout.c. */
 void diff_view_draw(struct diff_view *diff, struct canvas *canvas, struct rect area);

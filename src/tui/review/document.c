@@ -1,13 +1,12 @@
 #include "tui/review/document.h"
 
-#include <event2/event.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/error.h"
 #include "base/fields.h"
 #include "base/text.h"
 #include "core/job.h"
+#include "core/protocol/loop.h"
 #include "core/review/forecast.h"
 #include "tui/review/sheet.h"
 #include "tui/ui.h"
@@ -21,11 +20,6 @@ struct document_load {
 	void *context;
 };
 
-static int compare_paths(const void *path, const void *item)
-{
-	return strcmp(path, *(char *const *)item);
-}
-
 void document_mark_conflicts(struct document *document, struct strlist *paths)
 {
 	strlist_sort(paths);
@@ -33,11 +27,9 @@ void document_mark_conflicts(struct document *document, struct strlist *paths)
 		const struct diff_file *about = &document->files[i].about;
 		AUTO_FREE char *path = text_scrub(xstrdup(about->path));
 		AUTO_FREE char *old_path = text_scrub(xstrdup(about->old_path));
-		const char *const *items = strlist_items(paths);
 
 		document->files[i].conflict =
-			bsearch(path, items, paths->count, sizeof(*items), compare_paths) ||
-			bsearch(old_path, items, paths->count, sizeof(*items), compare_paths);
+			strlist_has_sorted(paths, path) || strlist_has_sorted(paths, old_path);
 	}
 }
 
@@ -48,12 +40,11 @@ static void count_file(struct document_tally *tally, const struct document_file 
 	tally->files += !file->omitted;
 	tally->omitted += file->omitted;
 	tally->risks += file->about.risk != NULL;
-	tally->applied += file->about.applied;
 	tally->added += text->stat.added;
 	tally->removed += text->stat.removed;
-	for (size_t i = text->line_count; i > 0 && i + 8 > text->line_count; i--)
-		tally->last_number = MAX(tally->last_number, MAX(text->lines[i - 1].old_number,
-		                                                 text->lines[i - 1].new_number));
+	for (size_t i = 0; i < text->line_count; i++)
+		tally->last_number = MAX(tally->last_number,
+		                         MAX(text->lines[i].old_number, text->lines[i].new_number));
 }
 
 /* Takes in what the job has written so far. */
@@ -119,7 +110,7 @@ static void on_done(void *context, const struct fields *result, const struct err
 	document->load->changed(document->load->context);
 }
 
-static void on_failed(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_failed(LOOP_CALLBACK(context))
 {
 	struct document *document = context;
 
@@ -143,8 +134,8 @@ struct document *document_open(struct ui *ui, const struct document_request *req
 	load->sheet = sheet_new(&err);
 	if (!load->sheet || job_start(&load->job, ui_base(ui), &spec, &err) < 0) {
 		document->error = xstrdup(err.message);
-		load->failed = xcheck(evtimer_new(ui_base(ui), on_failed, document));
-		event_active(load->failed, EV_TIMEOUT, 0);
+		load->failed = loop_timer(ui_base(ui), on_failed, document);
+		loop_arm(load->failed, 0);
 	}
 	/* It was only lent, and the job has its own copy. */
 	document->request.forecast = NULL;
@@ -156,8 +147,7 @@ void document_free(struct document *document)
 	if (!document)
 		return;
 	job_cancel(document->load->job);
-	if (document->load->failed)
-		event_free(document->load->failed);
+	loop_drop(&document->load->failed);
 	sheet_free(document->load->sheet);
 	free(document->load);
 	free(document->error);

@@ -63,7 +63,7 @@ struct row {
 struct document_tally {
 	size_t files; /* not those omitted */
 	size_t added, removed;
-	size_t risks, omitted, applied;
+	size_t risks, omitted;
 	uint32_t last_number; /* the highest line number */
 };
 

@@ -11,7 +11,8 @@ static void follow(struct file_list *list, const struct pager *pager)
 	scroll_fit(&list->scroll, pager->document->loaded, list->inside.height);
 }
 
-static void draw_file(struct pen pen, const struct document_file *file, bool selected, bool focused)
+static void draw_file(struct pen pen, const struct document_file *file, bool selected, bool focused,
+                      bool boxed)
 {
 	static const char *const boxes[] = { "[ ] ", "[-] ", "[x] " };
 	const enum picked picked = picks_of_file(file);
@@ -19,8 +20,8 @@ static void draw_file(struct pen pen, const struct document_file *file, bool sel
 	if (selected)
 		pen_fill(&pen, focused ? ROLE_SELECTED : ROLE_BAR);
 	pen_text(&pen, ROLE_ACCENT, selected ? theme_glyph(GLYPH_POINTER) : " ");
-	if (picked != PICKED_NONE)
-		pen_text(&pen, ROLE_KEY, boxes[picked]);
+	if (boxed)
+		pen_text(&pen, picked == PICKED_NONE ? ROLE_MUTED : ROLE_KEY, boxes[picked]);
 	pen_right(&pen, ROLE_TEXT, " ");
 	label_file(&pen, selected ? ROLE_STRONG : ROLE_TEXT, file);
 }
@@ -30,6 +31,7 @@ void file_list_draw(struct file_list *list, const struct pager *pager, struct ca
 {
 	const struct document *document = pager->document;
 	const struct document_tally *tally = &document->tally;
+	const bool boxed = picks_any(document);
 	struct pen top = panel_top(canvas, area);
 
 	list->inside = panel_draw(canvas, area, focused);
@@ -42,7 +44,7 @@ void file_list_draw(struct file_list *list, const struct pager *pager, struct ca
 
 		if (file < document->loaded)
 			draw_file(pen_at(canvas, list->inside, row), &document->files[file],
-			          file == list->scroll.cursor, focused);
+			          file == list->scroll.cursor, focused, boxed);
 	}
 	panel_scrollbar(canvas, area, list->scroll.first, document->loaded);
 }

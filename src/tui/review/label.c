@@ -43,7 +43,7 @@ void label_counts(struct pen *pen, int64_t added, int64_t removed)
 	pen_printf(pen, removed ? ROLE_REMOVED : ROLE_MUTED, "-%" PRId64, removed);
 }
 
-void label_counts_right(struct pen *pen, int64_t added, int64_t removed)
+static void counts_right(struct pen *pen, int64_t added, int64_t removed)
 {
 	struct pen right =
 		pen_column_right(pen, snprintf(NULL, 0, " +%" PRId64 " -%" PRId64, added, removed));
@@ -90,8 +90,11 @@ void label_file(struct pen *pen, enum role role, const struct document_file *fil
 		pen_right(pen, ROLE_WARNING, " not captured");
 	else if (stat->binary)
 		pen_right(pen, ROLE_MUTED, " binary");
+	else if (stat->added + stat->removed == 0 && !file->trouble && file->about.old_mode &&
+	         file->about.new_mode)
+		pen_right(pen, ROLE_MUTED, file->about.status == DIFF_RENAMED ? " moved" : " mode");
 	else
-		label_counts_right(pen, stat->added, stat->removed);
+		counts_right(pen, stat->added, stat->removed);
 
 	if (file->about.applied)
 		flag(pen, ROLE_GOOD, GLYPH_TICK, wordy ? "applied" : NULL);

@@ -14,7 +14,6 @@ void label_path(struct pen *pen, enum role role, const char *path);
 
 /* "+42 -7" */
 void label_counts(struct pen *pen, int64_t added, int64_t removed);
-void label_counts_right(struct pen *pen, int64_t added, int64_t removed);
 
 /* "3 files +42 -7" */
 void label_changes(struct pen *pen, int64_t files, int64_t added, int64_t removed);

@@ -22,6 +22,14 @@ void picks_set_file(struct document_file *file, bool picked)
 	memset(file->picks, picked && !file->omitted, unit_count(file));
 }
 
+bool picks_any(const struct document *document)
+{
+	for (size_t i = 0; i < document->loaded; i++)
+		if (picks_of_file(&document->files[i]) != PICKED_NONE)
+			return true;
+	return false;
+}
+
 static void count_hunks(struct picks_tally *tally, const struct document_file *file)
 {
 	for (size_t i = 0; i < file->text.hunk_count; i++) {

@@ -109,11 +109,6 @@ static bool list_files(struct sheet *sheet, const struct diff *diff, bool latest
 	return true;
 }
 
-static int compare_paths(const void *path, const void *item)
-{
-	return strcmp(path, *(char *const *)item);
-}
-
 static int mark_unseen(struct sheet *sheet, const struct home *home,
                        const struct document_request *request, struct error *err)
 {
@@ -129,8 +124,7 @@ static int mark_unseen(struct sheet *sheet, const struct home *home,
 		strlist_add(&paths, diff_file(diff, i)->path);
 	strlist_sort(&paths);
 	for (size_t i = 0; i < sheet->file_count; i++)
-		sheet->files[i].unseen = bsearch(sheet->files[i].about.path, strlist_items(&paths),
-		                                 paths.count, sizeof(char *), compare_paths);
+		sheet->files[i].unseen = strlist_has_sorted(&paths, sheet->files[i].about.path);
 	return 0;
 }
 

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "core/term/key.h"
 #include "core/workspace/set.h"
-#include "store/agent_info.h"
+#include "tui/badge.h"
 #include "tui/errand.h"
 #include "tui/prompt.h"
 #include "tui/review/diff_view.h"
@@ -18,9 +18,10 @@
 
 enum {
 	/* In a narrower window the list is above the diff. */
-	BESIDE_COLS = 140,
-	LIST_COLS = 62,
+	BESIDE_COLS = 150,
+	LIST_COLS = 70,
 	BAR_COLS = 10,
+	COUNT_COLS = 6,
 	DAY_MS = 24 * 60 * 60 * 1000,
 };
 
@@ -32,7 +33,7 @@ struct entry {
 };
 
 struct timeline {
-	struct subject subject;
+	struct agent_view subject;
 	struct entry *entries; /* newest first */
 	size_t count;
 	char *error; /* why there are none */
@@ -65,13 +66,13 @@ static void drop_entries(struct timeline *timeline)
 /* The cursor stays on its checkpoint, unless that was the newest. */
 static void read_entries(struct timeline *timeline)
 {
-	struct subject *subject = &timeline->subject;
+	struct agent_view *subject = &timeline->subject;
 	const int kept = timeline->scroll.cursor > 0 ? selected(timeline)->number : INT32_MAX;
 	AUTO_WORKSPACE_SET struct workspace_set *set = NULL;
 	struct error err;
 
 	drop_entries(timeline);
-	subject_catch_up(subject);
+	agent_view_catch_up(subject);
 	timeline->scroll.cursor = 0;
 	if (workspace_set_open(&set, ui_home(subject->view.ui), subject->agent_id, WORKSPACE_READ,
 	                       &err) < 0) {
@@ -126,6 +127,14 @@ static void draw_time(struct pen *pen, int64_t time_ms)
 		pen_printf(pen, ROLE_MUTED, "%.11s", strchr(time.text, '-') + 1);
 }
 
+static void draw_count(struct pen *pen, enum role role, char sign, int64_t count)
+{
+	AUTO_FREE char *text = xasprintf("%c%s", sign, badge_count(count).text);
+	struct pen column = pen_column_right(pen, COUNT_COLS);
+
+	pen_right(&column, count ? role : ROLE_MUTED, text);
+}
+
 static void draw_entry(const struct timeline *timeline, size_t index, struct pen pen,
                        int64_t most_lines)
 {
@@ -146,13 +155,13 @@ static void draw_entry(const struct timeline *timeline, size_t index, struct pen
 	draw_time(&time, entry->time_ms);
 	if (entry->number > 0) {
 		struct pen bar = pen_column_right(&pen, pen_room(&pen) > 40 ? BAR_COLS + 2 : 1);
-		struct pen counts = pen_column_right(&pen, 12);
 		AUTO_FREE char *files =
 			xasprintf(" %" PRId64 " file%-1s", count->files, text_plural(count->files));
 
 		pen_space(&bar, 1);
 		label_bar(&bar, BAR_COLS, count->added, count->removed, most_lines);
-		label_counts_right(&counts, count->added, count->removed);
+		draw_count(&pen, ROLE_REMOVED, '-', count->removed);
+		draw_count(&pen, ROLE_ADDED, '+', count->added);
 		if (pen_room(&pen) > 16)
 			pen_right(&pen, ROLE_MUTED, files);
 	}
@@ -179,7 +188,7 @@ static void draw(struct view *view, struct canvas *canvas, struct rect area)
 {
 	struct timeline *timeline = of(view);
 
-	if (subject_has_news(&timeline->subject))
+	if (agent_view_has_news(&timeline->subject))
 		read_entries(timeline);
 	preview(timeline);
 	if (timeline->count > 0) {
@@ -208,7 +217,7 @@ static void header(struct view *view, struct pen *pen)
 {
 	const struct timeline *timeline = of(view);
 
-	subject_header(&timeline->subject, pen);
+	agent_view_header(&timeline->subject, pen);
 	pen_dot(pen);
 	pen_text(pen, ROLE_ACCENT,
 	         timeline->scope == SCOPE_STEP ? "what each step changed"
@@ -247,7 +256,7 @@ static void roll_back(struct view *view)
 static void ask_rollback(struct view *view)
 {
 	struct timeline *timeline = of(view);
-	const struct agent_info *agent = subject_agent(&timeline->subject);
+	const struct agent_info *agent = agent_view_agent(&timeline->subject);
 
 	timeline->chosen = selected(timeline)->number;
 	AUTO_FREE char *text = xasprintf(
@@ -294,7 +303,7 @@ static void ask_fork(struct view *view)
 
 static void show_diff(struct view *view)
 {
-	subject_switch(&of(view)->subject, PANEL_TAB_DIFF);
+	agent_view_switch(&of(view)->subject, PANEL_TAB_DIFF);
 }
 
 static void scroll_down(struct view *view)
@@ -362,7 +371,7 @@ static bool input(struct view *view, const struct key_event *event)
 	const size_t index = timeline->scroll.first + (mouse->y - timeline->list.y);
 
 	if (tab != PANEL_TAB_NONE && tab != PANEL_TAB_TIMELINE)
-		subject_switch(&timeline->subject, tab);
+		agent_view_switch(&timeline->subject, tab);
 	else if (rect_contains(timeline->list, mouse->x, mouse->y) && index < timeline->count)
 		timeline->scroll.cursor = index;
 	return true;
@@ -374,7 +383,7 @@ static void free_view(struct view *view)
 
 	pager_free(&timeline->preview);
 	drop_entries(timeline);
-	subject_free(&timeline->subject);
+	agent_view_free(&timeline->subject);
 	free(timeline);
 }
 
@@ -388,14 +397,14 @@ void timeline_open(struct ui *ui, struct client *client, int64_t agent_id)
 		.move = move,
 		.free = free_view,
 	};
-	const struct agent_info *agent = subject_find(ui, client, agent_id);
+	const struct agent_info *agent = agent_view_find(ui, client, agent_id);
 
 	if (!agent)
 		return;
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 
 	*timeline = (struct timeline){ .scope = SCOPE_STEP, .previewed = -1 };
-	subject_push(&timeline->subject, &type, ui, client, agent_id, agent->name);
+	agent_view_push(&timeline->subject, &type, ui, client, agent_id, agent->name);
 	read_entries(timeline);
-	subject_refresh(&timeline->subject);
+	agent_view_refresh(&timeline->subject);
 }

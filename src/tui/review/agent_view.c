@@ -1,4 +1,4 @@
-#include "tui/review/subject.h"
+#include "tui/review/agent_view.h"
 
 #include <string.h>
 
@@ -16,20 +16,21 @@ enum {
 	LOOK_AGAIN_MS = 1000
 };
 
-void subject_push(struct subject *subject, const struct view_type *type, struct ui *ui,
-                  struct client *client, int64_t agent_id, const char *name)
+void agent_view_push(struct agent_view *subject, const struct view_type *type, struct ui *ui,
+                     struct client *client, int64_t agent_id, const char *name)
 {
-	*subject = (struct subject){ { type }, client, agent_id, xstrdup(name) };
+	*subject = (struct agent_view){ { type }, client, agent_id, xstrdup(name) };
 	ui_push(ui, &subject->view);
 }
 
-void subject_free(struct subject *subject)
+void agent_view_free(struct agent_view *subject)
 {
 	job_cancel(subject->refresh);
 	free(subject->name);
 }
 
-const struct agent_info *subject_find(struct ui *ui, const struct client *client, int64_t agent_id)
+const struct agent_info *agent_view_find(struct ui *ui, const struct client *client,
+                                         int64_t agent_id)
 {
 	const struct agent_info *agent = agent_list_find(client_agents(client), agent_id);
 
@@ -38,13 +39,13 @@ const struct agent_info *subject_find(struct ui *ui, const struct client *client
 	return agent;
 }
 
-const struct agent_info *subject_agent(const struct subject *subject)
+const struct agent_info *agent_view_agent(const struct agent_view *subject)
 {
 	return subject->client ? agent_list_find(client_agents(subject->client), subject->agent_id)
 	                       : NULL;
 }
 
-int subject_refresh_now(const char *name, struct error *err)
+int agent_view_refresh_now(const char *name, struct error *err)
 {
 	AUTO_CLIENT struct client *client = NULL;
 	AUTO_AGENT_INFO struct agent_info agent = { 0 };
@@ -57,12 +58,12 @@ int subject_refresh_now(const char *name, struct error *err)
 static int run_refresh(void *context, UNUSED struct fields *result,
                        UNUSED const struct progress *progress, struct error *err)
 {
-	return subject_refresh_now(((const struct subject *)context)->name, err);
+	return agent_view_refresh_now(((const struct agent_view *)context)->name, err);
 }
 
 static void on_refreshed(void *context, UNUSED const struct fields *result, const struct error *err)
 {
-	struct subject *subject = context;
+	struct agent_view *subject = context;
 
 	subject->refresh = NULL;
 	if (err)
@@ -73,7 +74,7 @@ static void on_refreshed(void *context, UNUSED const struct fields *result, cons
 		subject->refreshed(subject);
 }
 
-void subject_refresh(struct subject *subject)
+void agent_view_refresh(struct agent_view *subject)
 {
 	const struct job_spec spec = { run_refresh, on_refreshed, .context = subject };
 	struct ui *ui = subject->view.ui;
@@ -85,7 +86,7 @@ void subject_refresh(struct subject *subject)
 		on_refreshed(subject, NULL, &err);
 }
 
-static struct workspace_summary summarize(const struct subject *subject)
+static struct workspace_summary summarize(const struct agent_view *subject)
 {
 	struct workspace_summary summary;
 	struct error err;
@@ -96,9 +97,9 @@ static struct workspace_summary summarize(const struct subject *subject)
 	return summary;
 }
 
-bool subject_has_news(const struct subject *subject)
+bool agent_view_has_news(const struct agent_view *subject)
 {
-	const struct agent_info *agent = subject_agent(subject);
+	const struct agent_info *agent = agent_view_agent(subject);
 	const struct workspace_summary now = summarize(subject);
 
 	if (agent && !agent_state_is_end(agent->state))
@@ -107,7 +108,7 @@ bool subject_has_news(const struct subject *subject)
 	       now.unapplied != subject->known.unapplied;
 }
 
-void subject_catch_up(struct subject *subject)
+void agent_view_catch_up(struct agent_view *subject)
 {
 	subject->known = summarize(subject);
 }
@@ -127,9 +128,9 @@ static void draw_result(struct pen *pen, const struct agent_info *agent)
 	label_check(&check, agent->check);
 }
 
-void subject_header(const struct subject *subject, struct pen *pen)
+void agent_view_header(const struct agent_view *subject, struct pen *pen)
 {
-	const struct agent_info *agent = subject_agent(subject);
+	const struct agent_info *agent = agent_view_agent(subject);
 
 	if (!agent)
 		pen_right(pen, ROLE_MUTED, subject->client ? " discarded" : " read-only");
@@ -138,7 +139,7 @@ void subject_header(const struct subject *subject, struct pen *pen)
 	pen_text(pen, ROLE_STRONG, subject->name);
 }
 
-void subject_switch(struct subject *subject, enum panel_tab tab)
+void agent_view_switch(struct agent_view *subject, enum panel_tab tab)
 {
 	view_close(&subject->view);
 	if (tab == PANEL_TAB_DIFF)
