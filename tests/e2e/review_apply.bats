@@ -59,7 +59,7 @@ load review
 
 @test "an apply that is stopped halfway leaves the tree as it was" {
 	finish_agent fix 'echo a >a; echo b >b'
-	PADDOCK_FAULT="POINT=hold:$SCRATCH/apply.held" open_view a fix
+	PADDOCK_FAULT="apply.in@2=hold:$SCRATCH/apply.held" open_view a fix
 	await_screen 'Apply 2 files'
 	press y
 	await_held apply

@@ -180,7 +180,11 @@ static void confirm(struct view *view)
 static int run_recovery(void *context, UNUSED struct fields *result,
                         const struct progress *progress, struct error *err)
 {
-	return apply_recover(ui_home(((const struct view *)context)->ui), progress, err);
+	const struct apply_dialog *dialog = context;
+
+	if (apply_recover(ui_home(dialog->view.ui), progress, err) < 0)
+		return -1;
+	return agent_view_refresh_now(dialog->owner->name, err);
 }
 
 static void on_recovered(void *context, UNUSED const struct fields *result, const struct error *err)
