@@ -16,11 +16,6 @@ enum {
 	NS_PER_S = 1000000000
 };
 
-static bool vouches_for(const struct node *known, const struct node *node)
-{
-	return known && !(known->flags & NODE_RACY) && node_same_stat(known, node);
-}
-
 static int read_contents(struct buffer *out, struct node *node, int dir_fd)
 {
 	struct stat st;
@@ -68,10 +63,10 @@ enum capture_result capture_file(struct node *node, const struct capture *captur
                                  struct error *err)
 {
 	const struct node *cached = capture->cached, *indexed = capture->indexed;
-	const bool is_clean = vouches_for(indexed, node);
+	const bool is_clean = node_vouches_for(indexed, node);
 
 	/* A conversion of line endings changes the size, so an equal size rules it out. */
-	if (vouches_for(cached, node) &&
+	if (node_vouches_for(cached, node) &&
 	    (!(cached->flags & NODE_UNSTORED) || node->size > CAPTURE_BYTES_MAX)) {
 		node->id = cached->id;
 		node->flags |= cached->flags & NODE_UNSTORED;

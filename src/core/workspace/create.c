@@ -140,6 +140,7 @@ static int take_snapshot(struct draft *draft, struct error *err)
 		.dir = draft->from_dir,
 		.nested = &nested,
 		.carry = &creation->set->carry,
+		.lists_carried = true,
 		.seeds_dir = draft->is_inherited ? NULL : seeds,
 		.progress = creation->progress,
 	};

@@ -88,10 +88,11 @@ void node_set_stat(struct node *node, const struct stat *st)
 	node->inode = (uint32_t)st->st_ino;
 }
 
-bool node_same_stat(const struct node *a, const struct node *b)
+bool node_vouches_for(const struct node *known, const struct node *now)
 {
-	return a->ctime_ns == b->ctime_ns && a->mtime_ns == b->mtime_ns && a->size == b->size &&
-	       a->inode == b->inode && (a->mode & S_IFMT) == (b->mode & S_IFMT);
+	return known && !(known->flags & NODE_RACY) && known->ctime_ns == now->ctime_ns &&
+	       known->mtime_ns == now->mtime_ns && known->size == now->size &&
+	       known->inode == now->inode && (known->mode & S_IFMT) == (now->mode & S_IFMT);
 }
 
 /* git sorts a directory as if its name ended in a slash. */
@@ -161,6 +162,11 @@ int manifest_seal(struct manifest *manifest, struct store *store, struct error *
 	return seal(&manifest->top, true, store, err);
 }
 
+static bool is_saved(const struct node *node)
+{
+	return node->mode && !(node->flags & NODE_LOWER);
+}
+
 static uint64_t encode_node(struct buffer *out, const struct node *node)
 {
 	struct node record = *node;
@@ -168,11 +174,11 @@ static uint64_t encode_node(struct buffer *out, const struct node *node)
 	uint64_t total = 1;
 
 	for (uint32_t i = 0; i < node->count; i++)
-		record.count -= !node->children[i].mode;
+		record.count -= !is_saved(&node->children[i]);
 	buffer_add(out, (const char *)&record + RECORD_START, RECORD_BYTES);
 	buffer_add(out, name, strlen(name) + 1);
 	for (uint32_t i = 0; i < node->count; i++) {
-		if (node->children[i].mode)
+		if (is_saved(&node->children[i]))
 			total += encode_node(out, &node->children[i]);
 	}
 	return total;

@@ -22,7 +22,8 @@ enum node_flag {
 	NODE_RACY = 1 << 2,     /* it may have changed again without a change of its stat data */
 	NODE_DISGUISED = 1 << 3, /* modified, yet of the size and second that the git index has */
 	NODE_SEALED = 1 << 4,    /* a directory whose id is known */
-	NODE_FOREIGN = 1 << 5    /* from a git index, where its id may be that of filtered bytes */
+	NODE_FOREIGN = 1 << 5,   /* from a git index, where its id may be that of filtered bytes */
+	NODE_LOWER = 1 << 6      /* borrowed from the manifest of a lower layer, and not saved */
 };
 
 struct node {
@@ -63,5 +64,5 @@ const struct node *node_find(const struct node *dir, const char *name);
 void node_sort(struct node *dir);
 
 void node_set_stat(struct node *node, const struct stat *st);
-/* Whether A and B were taken of the same, unchanged file. */
-bool node_same_stat(const struct node *a, const struct node *b);
+/* Whether NOW is surely the same, unchanged file as KNOWN, which may be NULL. */
+bool node_vouches_for(const struct node *known, const struct node *now);

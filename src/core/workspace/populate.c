@@ -51,7 +51,7 @@ static bool same_file(const struct node *node, const struct node *lower)
 	    ((node->flags ^ lower->flags) & (NODE_UNSTORED | NODE_DISGUISED)))
 		return false;
 	if (node->flags & NODE_UNSTORED)
-		return !(lower->flags & NODE_RACY) && node_same_stat(node, lower);
+		return node_vouches_for(lower, node);
 	return git_oid_equal(&node->id, &lower->id);
 }
 
@@ -77,8 +77,7 @@ static bool is_as_scanned(const struct node *node, const struct stat *st)
 	struct node now;
 
 	node_set_stat(&now, st);
-	return (node->flags & NODE_UNSTORED) ||
-	       (!(node->flags & NODE_RACY) && node_same_stat(node, &now));
+	return (node->flags & NODE_UNSTORED) || node_vouches_for(node, &now);
 }
 
 /* Gives 1 if the original is no longer what was scanned. */

@@ -145,7 +145,7 @@ static bool admit(struct visit *entry, const struct walk *walk, const struct vis
 	if (!entry->ignored || is_tracked || is_kept(walk, path, is_dir))
 		return true;
 	node->flags |= NODE_UNSTORED;
-	return spec->is_source &&
+	return spec->lists_carried &&
 	       (entry->carried || (is_dir && ignore_leads_through(walk->carry, path)));
 }
 
@@ -194,14 +194,13 @@ static int try_file(struct walk *walk, const struct visit *entry, int dir_fd, co
 		break;
 	}
 
-	/* A huge file cannot be read a second time either. */
-	if (node->ctime_ns >= walk->racy_from_ns && node->size <= CAPTURE_BYTES_MAX &&
-	    !(entry->cached && !(entry->cached->flags & NODE_RACY) &&
-	      node_same_stat(entry->cached, node)))
+	if (node_vouches_for(entry->cached, node))
+		return 0;
+	walk->read_files = true;
+
+	/* A huge file could not be read a second time either. */
+	if (node->ctime_ns >= walk->racy_from_ns && node->size <= CAPTURE_BYTES_MAX)
 		node->flags |= NODE_RACY;
-	if (!entry->cached || (entry->cached->flags & NODE_RACY) ||
-	    !node_same_stat(entry->cached, node))
-		walk->read_files = true;
 	return 0;
 }
 
@@ -293,8 +292,10 @@ static void merge_lower(struct node *dir, const struct node *lower)
 	const struct node upper = *dir;
 
 	for (uint32_t i = 0; i < lower->count; i++) {
-		if (!node_find(&upper, lower->children[i].name))
-			dir->children[dir->count++] = lower->children[i];
+		if (node_find(&upper, lower->children[i].name))
+			continue;
+		dir->children[dir->count] = lower->children[i];
+		dir->children[dir->count++].flags |= NODE_LOWER;
 	}
 	node_sort(dir);
 }
@@ -358,8 +359,8 @@ static int add_children(struct crew *crew, struct walk *walk, struct visit *visi
 	for (uint32_t i = 0; i < visit->dir->count; i++) {
 		struct node *node = &visit->dir->children[i];
 
-		if (node->ctime_ns || node->flags)
-			continue; /* from the lower layer */
+		if (node->flags & NODE_LOWER)
+			continue;
 		buffer_truncate(&path, dir_len);
 		buffer_add_text(&path, node->name);
 		if (add_entry(crew, walk, visit, node, dir_fd, &path, err) < 0)

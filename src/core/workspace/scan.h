@@ -33,11 +33,8 @@ struct scan_spec {
 	const struct manifest *lower;
 	const char *lower_dir;
 
-	/*
-	 * The operator's files are being read, so carried and huge ones are listed as
-	 * NODE_UNSTORED. In a workspace, the first are ignored and the second are omissions.
-	 */
-	bool is_source;
+	bool is_source;     /* the operator's: a huge file is NODE_UNSTORED, not an omission */
+	bool lists_carried; /* as NODE_UNSTORED; else they are ignored */
 	bool ignores_nothing;
 	const char *only;            /* the one name that belongs, or NULL */
 	const char *state_dir;       /* never entered; may be NULL */

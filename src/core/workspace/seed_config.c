@@ -103,8 +103,9 @@ static void add_identity(struct buffer *out, const struct repository *repository
 void seed_config_write(struct buffer *out, const struct repository *repository)
 {
 	/* The index is the operator's, and the copied files keep only their size and time. */
-	buffer_add_text(out, "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
-	                     "\tcheckStat = minimal\n\ttrustctime = false\n");
+	buffer_add_text(out,
+	                "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+	                "\tcheckStat = minimal\n\ttrustctime = false\n\tuntrackedCache = false\n");
 	add_identity(out, repository, "user.name", "GIT_AUTHOR_NAME", "paddock agent");
 	add_identity(out, repository, "user.email", "GIT_AUTHOR_EMAIL", "agent@paddock.invalid");
 

@@ -34,9 +34,11 @@ static int add_root(struct reading *reading, const char *path, const struct repo
 		return 0;
 	root->excludes = xstrdup(buffer_text(&repository->excludes));
 	if (repository->unsupported) {
+		AUTO_FREE char *name = path_join(workspace->target, path);
+
 		strlist_add_owned(&reading->notices,
 		                  xasprintf("%s uses %s, so the agent gets its files without .git",
-		                            repository->work_tree, repository->unsupported));
+		                            name, repository->unsupported));
 		return 0;
 	}
 
@@ -94,6 +96,7 @@ int snapshot_take(struct scan *out, struct workspace *workspace, const struct sn
 		.store = workspace->store,
 		.cache = &cache,
 		.is_source = true,
+		.lists_carried = spec->lists_carried,
 		.ignores_nothing = is_remote || is_file,
 		.only = is_file ? path_name(source->path) : NULL,
 		.state_dir = spec->home->state,

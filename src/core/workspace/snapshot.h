@@ -15,6 +15,8 @@ struct snapshot_spec {
 	const git_oid *kept;          /* as for a scan */
 	size_t kept_count;
 
+	bool lists_carried;
+
 	/* If set, WORKSPACE gets its roots, and each repository a seed named by its number here. */
 	const char *seeds_dir;
 	const struct progress *progress;

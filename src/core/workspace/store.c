@@ -18,11 +18,11 @@
 #include "base/path.h"
 #include "base/strlist.h"
 #include "core/home.h"
+#include "core/workspace/libgit2.h"
 #include "core/workspace/tree.h"
 
 enum {
-	CACHED_TREE_BYTES_MAX = 4 << 20,
-	CACHE_BYTES_MAX = 32 << 20,
+
 	JOIN_ATTEMPTS = 100
 };
 
@@ -76,21 +76,6 @@ static struct store *lock_store(const struct home *home, const char *key, int ho
 	return store;
 }
 
-static int start_libgit2(struct error *err)
-{
-	static bool started;
-
-	if (started)
-		return 0;
-	if (git_libgit2_init() < 0)
-		return error_set(err, "cannot start libgit2: %s", tree_failure());
-	git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE,
-	                 (size_t)CACHED_TREE_BYTES_MAX);
-	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)CACHE_BYTES_MAX);
-	started = true;
-	return 0;
-}
-
 static int add_history(struct store *store, const char *name, struct error *err)
 {
 	AUTO_FREE char *objects = xasprintf("%s/history/%s/objects", store->dir, name);
@@ -131,7 +116,7 @@ int store_load(struct store *store, const struct strlist *histories, struct erro
 	AUTO_FREE char *objects = path_join(store->dir, "objects");
 	git_config *none = NULL;
 
-	if (start_libgit2(err) < 0)
+	if (libgit2_start(err) < 0)
 		return -1;
 	if (git_repository_open_bare(&store->repo, store->dir) < 0 ||
 	    git_odb_new(&store->odb) < 0 ||

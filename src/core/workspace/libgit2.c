@@ -1,0 +1,41 @@
+#include "core/workspace/libgit2.h"
+
+#include <git2.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "core/workspace/tree.h"
+
+enum {
+	CACHED_TREE_BYTES_MAX = 4 << 20,
+	CACHE_BYTES_MAX = 32 << 20
+};
+
+/*
+ * Built with mbedTLS, as on Debian, libgit2 starts by parsing every root certificate, and has no
+ * option to stop it. That takes longer than a checkpoint of a small repository, so this definition
+ * stands in for mbedTLS's. Were libgit2 ever to open a connection, it would trust nobody.
+ */
+int mbedtls_x509_crt_parse_file(void *chain, const char *path);
+
+int mbedtls_x509_crt_parse_file(UNUSED void *chain, UNUSED const char *path)
+{
+	return 0;
+}
+
+int libgit2_start(struct error *err)
+{
+	static bool started;
+
+	if (started)
+		return 0;
+	if (git_libgit2_init() < 0)
+		return error_set(err, "cannot start libgit2: %s", tree_failure());
+
+	/* By default, a directory of over a hundred files would be inflated at every look-up. */
+	git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE,
+	                 (size_t)CACHED_TREE_BYTES_MAX);
+	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)CACHE_BYTES_MAX);
+	started = true;
+	return 0;
+}
