@@ -114,10 +114,9 @@ static int find_checkpoint(int64_t *number, const struct home *home, const struc
 
 static int restart(struct client *client, const struct agent_info *agent, struct error *err)
 {
-	if (launch_resume(client, agent, err) < 0 ||
-	    launch_await(client, agent->id, &print_progress, err) < 0)
-		return error_wrap(err, "cannot resume %s", agent->name);
-	return 0;
+	if (launch_resume(client, agent, err) < 0)
+		return -1;
+	return launch_await(client, agent->id, &print_progress, err);
 }
 
 static int run_rollback(const struct args *args, struct error *err)
@@ -137,7 +136,9 @@ static int run_rollback(const struct args *args, struct error *err)
 	const bool running = !agent_state_is_end(subject.agent.state);
 
 	progress_step(&print_progress, "rolling %s back", subject.agent.name);
-	if (running && control_stop(subject.client, subject.agent.id, false, err) < 0)
+	if (running &&
+	    (control_stop(subject.client, subject.agent.id, false, err) < 0 ||
+	     control_find(&subject.agent, subject.client, args->operands.items[0], err) < 0))
 		return -1;
 
 	const int status = rebase_rollback(&replaced, client_home(subject.client), subject.agent.id,

@@ -242,7 +242,7 @@ static void edits_on_both_sides_stay_and_so_does_the_old_version(UNUSED void **s
 	sh("echo mine | tee work/a work/b");
 	recover();
 	assert_string_equal(contents(), "./a:mine\n./b:mine\n./sub/c:old\n");
-	assert_contains(scene_notices(), "/work/a was edited after it was written");
+	assert_contains(scene_notices(), "/work/a was edited or moved after it was written");
 	assert_string_equal(sh("cat state/apply/rescued/*$PWD/work/*"), "old\n");
 }
 
@@ -291,6 +291,16 @@ static void a_symlink_swapped_in_meanwhile_is_not_followed(UNUSED void **state)
 		assert_string_equal(contents(), "./a:old\n./b:old\n");
 		sh("rm work/sub; mv away work/sub");
 	}
+}
+
+static void an_interrupt_waits_until_the_tree_is_whole(UNUSED void **state)
+{
+	const pid_t pid = start_held(start_small_job(), "apply.in@2", "held");
+
+	kill(pid, SIGTERM);
+	unlink("held");
+	assert_int_equal(finish(pid), 128 + SIGTERM);
+	assert_string_equal(contents(), "./a:new\n./b:new\n./sub/c:new\n");
 }
 
 static void two_applies_take_turns(UNUSED void **state)
@@ -397,6 +407,7 @@ int main(void)
 		scene_test(an_edit_at_any_moment_of_an_apply_is_kept),
 		scene_test(a_write_through_an_open_descriptor_is_rescued),
 		scene_test(a_symlink_swapped_in_meanwhile_is_not_followed),
+		scene_test(an_interrupt_waits_until_the_tree_is_whole),
 		scene_test(two_applies_take_turns),
 		scene_test(a_journal_that_is_newer_or_damaged_is_left_untouched),
 		scene_test(a_record_of_format_1_loads),

@@ -112,6 +112,15 @@ int entry_read_at(struct entry *out, int dir_fd, const char *name, struct error 
 	return look_at(out, dir_fd, name, true) < 0 ? error_sys(err, "cannot read %s", name) : 0;
 }
 
+bool entry_is_one_name(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_nlink == 1 &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 int entry_create(int dir_fd, const char *name, const struct entry *entry)
 {
 	if (entry->kind == ENTRY_LINK)

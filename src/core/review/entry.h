@@ -45,6 +45,9 @@ int entry_read_at(struct entry *out, int dir_fd, const char *name, struct error 
 /* The same, without the bytes. */
 int entry_peek(struct entry *out, const char *path, struct error *err);
 
+/* Whether two paths are spellings of one name, as on a file system that folds case. */
+bool entry_is_one_name(const char *a, const char *b);
+
 /* Makes NAME, which must not exist, with exactly ENTRY's mode. Sets errno. */
 int entry_create(int dir_fd, const char *name, const struct entry *entry);
 

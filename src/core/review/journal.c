@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,7 +88,7 @@ static int choose_and_go(struct apply_record *journal, const struct progress *pr
 		return -1;
 	for (size_t i = 0; i < edited.count; i++)
 		progress_notice(progress,
-		                "%s was edited after it was written, and is left as it is",
+		                "%s was edited or moved after it was written, and is left as it is",
 		                edited.items[i]);
 	return 0;
 }
@@ -214,8 +215,8 @@ static int write_tree(struct apply_record *journal, struct error *err)
 	                                                              : go_forward(journal, err);
 }
 
-int journal_commit(struct apply_record *journal, const struct home *home,
-                   const struct progress *progress, struct error *err)
+static int commit(struct apply_record *journal, const struct home *home,
+                  const struct progress *progress, struct error *err)
 {
 	struct error later;
 
@@ -231,6 +232,26 @@ int journal_commit(struct apply_record *journal, const struct home *home,
 	if (tidy(journal, home, progress, &later) < 0)
 		progress_notice(progress, "%s; the next paddock command tidies up", later.message);
 	return written ? 0 : error_wrap(err, "nothing was changed");
+}
+
+int journal_commit(struct apply_record *journal, const struct home *home,
+                   const struct progress *progress, struct error *err)
+{
+	sigset_t polite;
+	sigset_t before;
+
+	/* Ctrl-C or a closed terminal need not leave the tree half written until the next command.
+	 */
+	sigemptyset(&polite);
+	sigaddset(&polite, SIGINT);
+	sigaddset(&polite, SIGTERM);
+	sigaddset(&polite, SIGHUP);
+	sigprocmask(SIG_BLOCK, &polite, &before);
+
+	const int status = commit(journal, home, progress, err);
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return status;
 }
 
 void journal_release(struct apply_record *journal)

@@ -23,12 +23,13 @@ struct move {
 static void note_move(struct fields *notes, const char *key, const struct workspace_set *set,
                       const struct move *move)
 {
+	const git_oid *const ids[] = { &move->workspace->trees.base, &move->before, &move->after };
 	AUTO_BUFFER struct buffer text = { 0 };
+	char hex[GIT_OID_HEXSZ + 1];
 
 	buffer_printf(&text, "%td", move->workspace - set->workspaces);
-	buffer_printf(&text, " %s", git_oid_tostr_s(&move->workspace->trees.base));
-	buffer_printf(&text, " %s", git_oid_tostr_s(&move->before));
-	buffer_printf(&text, " %s", git_oid_tostr_s(&move->after));
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		buffer_printf(&text, " %s", git_oid_tostr(hex, sizeof(hex), ids[i]));
 	fields_add(notes, key, text.data);
 }
 

@@ -179,6 +179,14 @@ static int follow_our_rename(const char **path, struct merging *merging, struct 
 	return 0;
 }
 
+static bool only_respells(const struct merge *merge, const struct change *change)
+{
+	AUTO_FREE char *old_path = merge->dir ? path_join(merge->dir, change->old_path) : NULL;
+	AUTO_FREE char *path = merge->dir ? path_join(merge->dir, change->path) : NULL;
+
+	return merge->dir && entry_is_one_name(old_path, path);
+}
+
 /* Reads our version of the file, and decides at which path the result belongs. */
 static int locate(struct merged *merged, struct merging *merging, const struct change *change,
                   struct error *err)
@@ -203,6 +211,8 @@ static int locate(struct merged *merged, struct merging *merging, const struct c
 		merged->moved_from = origin;
 		merged->moved = merged->before;
 		merged->before = (struct entry){ 0 };
+		if (only_respells(merging->merge, change))
+			return 0;
 	}
 	return read_ours(&merged->before, merging->merge, merged->path, err);
 }
