@@ -115,11 +115,6 @@ const struct term *player_term(const struct player *player)
 	return player->term;
 }
 
-int64_t player_next_ms(const struct player *player)
-{
-	return player->has_next ? player->next.time_ms : PLAYER_END;
-}
-
 /* Carries *TERM, with its history, across a keyframe; after a gap it starts afresh. */
 static void cross_keyframe(struct term **term, const struct cursor_event *event)
 {
@@ -134,18 +129,19 @@ static void cross_keyframe(struct term **term, const struct cursor_event *event)
 	*term = take_ptr(&saved);
 }
 
-static int rebuild_history(struct term **out, const struct recording *recording, struct error *err)
+static int rebuild_history(struct term **out, const struct recording *recording, int64_t time_ms,
+                           struct error *err)
 {
-	size_t index = recording->block_count - 1;
-	while (index > 0 &&
-	       recording->output_bytes - recording->blocks[index].position < HISTORY_OUTPUT_BYTES)
+	size_t index = recording_block_at(recording, time_ms);
+	const int64_t position = recording->blocks[index].position;
+	while (index > 0 && position - recording->blocks[index].position < HISTORY_OUTPUT_BYTES)
 		index--;
 
 	AUTO_CURSOR struct cursor *cursor = cursor_new(recording->fd, recording->anchor.salt);
 	cursor_seek(cursor, &recording->blocks[index]);
 	struct cursor_event event;
 	int found;
-	while ((found = cursor_next(cursor, &event, err)) > 0) {
+	while ((found = cursor_next(cursor, &event, err)) > 0 && event.time_ms <= time_ms) {
 		if (event.type == CURSOR_KEYFRAME)
 			cross_keyframe(out, &event);
 		else if (event.type == CURSOR_OUTPUT && *out)
@@ -163,20 +159,27 @@ static bool same_screen(const struct term *one, const struct term *other)
 	return strcmp(buffer_text(&first), buffer_text(&second)) == 0;
 }
 
-int player_final_screen(struct term **out, const char *path, int history_rows, struct error *err)
+int player_save_screen(struct buffer *out, struct recording *recording, int64_t time_ms,
+                       int history_rows, struct error *err)
 {
-	AUTO_RECORDING struct recording *recording = NULL;
-	if (recording_open(&recording, path, err) < 0)
-		return -1;
 	AUTO_PLAYER struct player *player = player_new(recording);
 	AUTO_TERM struct term *with_history = NULL;
-	if (player_seek(player, PLAYER_END, err) < 0 ||
-	    (history_rows > 0 && rebuild_history(&with_history, recording, err) < 0))
+	if (player_seek(player, time_ms, err) < 0 ||
+	    (history_rows > 0 && rebuild_history(&with_history, recording, time_ms, err) < 0))
 		return -1;
 
 	/* A resize can bring back older lines than were rebuilt; the exact screen comes first. */
 	bool exact = with_history && same_screen(with_history, player->term);
+	term_save(exact ? with_history : player->term, history_rows, out);
+	return 0;
+}
+
+int player_final_screen(struct term **out, const char *path, int history_rows, struct error *err)
+{
+	AUTO_RECORDING struct recording *recording = NULL;
 	AUTO_BUFFER struct buffer saved = { 0 };
-	term_save(exact ? with_history : player->term, history_rows, &saved);
+	if (recording_open(&recording, path, err) < 0 ||
+	    player_save_screen(&saved, recording, PLAYER_END, history_rows, err) < 0)
+		return -1;
 	return term_load(out, saved.data, saved.len, err);
 }

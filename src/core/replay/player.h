@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+struct buffer;
 struct error;
 struct player;
 struct recording;
@@ -26,11 +27,9 @@ int player_seek(struct player *player, int64_t time_ms, struct error *err);
 /* Never NULL. It lives until the next seek. */
 const struct term *player_term(const struct player *player);
 
-/* When the screen may next change, or PLAYER_END. */
-int64_t player_next_ms(const struct player *player);
+/* Appends the saved term at TIME_MS, with up to HISTORY_ROWS of scrollback; 0 is quickest. */
+int player_save_screen(struct buffer *out, struct recording *recording, int64_t time_ms,
+                       int history_rows, struct error *err);
 
-/*
- * The last screen of the recording at PATH, with up to HISTORY_ROWS of scrollback; 0 is quickest.
- * Release *OUT with term_free().
- */
+/* The same for the end of the recording at PATH. Release *OUT with term_free(). */
 int player_final_screen(struct term **out, const char *path, int history_rows, struct error *err);

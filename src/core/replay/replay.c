@@ -191,6 +191,15 @@ int replay_open(struct replay **out, const struct archive *archive,
 	return 0;
 }
 
+int replay_load(struct replay **out, const struct home *home, const struct replay_target *target,
+                struct error *err)
+{
+	AUTO_ARCHIVE struct archive archive = { 0 };
+	if (!target->path && archive_load(&archive, home, err) < 0)
+		return -1;
+	return replay_open(out, &archive, target, err);
+}
+
 void replay_close(struct replay *replay)
 {
 	if (!replay)

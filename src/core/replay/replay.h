@@ -64,6 +64,9 @@ int replay_find(struct replay_target *out, struct archive *archive, const struct
  */
 int replay_open(struct replay **out, const struct archive *archive,
                 const struct replay_target *target, struct error *err);
+/* The same, reading the catalog itself. */
+int replay_load(struct replay **out, const struct home *home, const struct replay_target *target,
+                struct error *err);
 /* Accepts NULL. */
 void replay_close(struct replay *replay);
 void replay_close_at(struct replay **replay);

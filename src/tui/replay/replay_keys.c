@@ -7,6 +7,7 @@
 #include "tui/board.h"
 #include "tui/errand.h"
 #include "tui/prompt.h"
+#include "tui/replay/reach.h"
 #include "tui/replay/replay_state.h"
 #include "tui/replay/replay_view.h"
 #include "tui/review/review.h"
@@ -15,6 +16,7 @@
 enum {
 	SEEK_MS = 5000,
 	LEAP_MS = 60000,
+	PAN_COLS = 20,
 	MARK_GRACE_MS = 500, /* while playing, the mark just passed is not the previous one */
 };
 
@@ -151,26 +153,24 @@ static int by_time(const void *one, const void *other)
 /* Puts them on this view's clock, leaving out runs that began after it opened. */
 static void arrange_hits(struct replay_view *view)
 {
-	struct hits found = view->finder.hits;
-	view->finder.hits = (struct hits){ found.limit, .more = found.more };
+	struct hits found = view->hunt.hits;
+	view->hunt.hits = (struct hits){ found.limit, .more = found.more };
 	for (size_t i = 0; i < found.count; i++) {
 		struct hit *hit = &found.items[i];
 		hit->time_ms = replay_time_of(view->replay, hit->run_id, hit->run_ms);
 		if (replay_agent_of_run(view->replay, hit->run_id))
-			hits_add(&view->finder.hits, hit);
+			hits_add(&view->hunt.hits, hit);
 	}
 	hits_free(&found);
-	if (view->finder.hits.count > 0)
-		qsort(view->finder.hits.items, view->finder.hits.count, sizeof(struct hit),
-		      by_time);
+	if (view->hunt.hits.count > 0)
+		qsort(view->hunt.hits.items, view->hunt.hits.count, sizeof(struct hit), by_time);
 }
 
 /* The first at or after the playhead, or the count. */
 static size_t hit_from_here(const struct replay_view *view)
 {
 	size_t at = 0;
-	while (at < view->finder.hits.count &&
-	       view->finder.hits.items[at].time_ms < view->head.time_ms)
+	while (at < view->hunt.hits.count && view->hunt.hits.items[at].time_ms < view->head.time_ms)
 		at++;
 	return at;
 }
@@ -178,7 +178,7 @@ static size_t hit_from_here(const struct replay_view *view)
 void replay_view_found(struct view *base)
 {
 	struct replay_view *view = self(base);
-	const struct hits *hits = &view->finder.hits;
+	const struct hits *hits = &view->hunt.hits;
 	AUTO_FREE char *arrival = take_ptr(&view->arrival_line);
 	arrange_hits(view);
 	size_t at = hit_from_here(view);
@@ -188,8 +188,8 @@ void replay_view_found(struct view *base)
 				view->hit = &hits->items[at];
 	} else if (hits->count == 0) {
 		ui_say(base->ui, ROLE_WARNING, "no screen here ever showed \"%s\"",
-		       view->finder.text);
-		finder_clear(&view->finder);
+		       view->hunt.text);
+		hunt_clear(&view->hunt);
 	} else {
 		to_hit(view, &hits->items[at % hits->count]);
 	}
@@ -199,15 +199,15 @@ static void end_search(struct view *base)
 {
 	self(base)->hit = NULL;
 	xstrset(&self(base)->arrival_line, NULL);
-	finder_clear(&self(base)->finder);
+	hunt_clear(&self(base)->hunt);
 }
 
 static void search_for(struct view *base, const char *text)
 {
 	struct replay_view *view = self(base);
 	end_search(base);
-	if (*text && finder_set(&view->finder, text))
-		finder_start(&view->finder, &view->replay->target);
+	if (*text && hunt_set(&view->hunt, text))
+		hunt_start(&view->hunt, &view->replay->target);
 }
 
 static void ask_search(struct view *base)
@@ -218,17 +218,17 @@ static void ask_search(struct view *base)
 
 static bool is_searching(const struct view *base)
 {
-	return self(base)->finder.text != NULL;
+	return self(base)->hunt.text != NULL;
 }
 
 static bool has_hits(const struct view *base)
 {
-	return self(base)->finder.hits.count > 0;
+	return self(base)->hunt.hits.count > 0;
 }
 
 static void to_other_hit(struct replay_view *view, bool back)
 {
-	const struct hits *hits = &view->finder.hits;
+	const struct hits *hits = &view->hunt.hits;
 	bool on_hit = view->hit && view->hit->time_ms == view->head.time_ms;
 	size_t at = on_hit ? (size_t)(view->hit - hits->items) + !back : hit_from_here(view);
 	to_hit(view, &hits->items[(at + hits->count - back) % hits->count]);
@@ -293,6 +293,27 @@ static void ask_fork(struct view *base)
 	prompt_confirm(base, "fork", text, "fork", fork_here);
 }
 
+static void scroll_back(struct view *base)
+{
+	self(base)->head.paused = true;
+	scrollback_open(base, &reach_history, SCROLLBACK_PAGE_UP);
+}
+
+static bool is_too_wide(const struct view *base)
+{
+	return self(base)->hidden_cols > 0;
+}
+
+static void pan_left(struct view *base)
+{
+	self(base)->pan = MAX(0, self(base)->pan - PAN_COLS);
+}
+
+static void pan_right(struct view *base)
+{
+	self(base)->pan += PAN_COLS;
+}
+
 static void toggle_grid(struct view *base)
 {
 	board_toggle(self(base)->board, BOARD_GRID);
@@ -308,7 +329,7 @@ static const struct binding bindings[] = {
 	{ "n", "next-match", "next match", next_hit, "next", has_hits },
 	{ "N", "previous-match", "previous match", previous_hit, NULL, has_hits },
 	{ "esc", "end-search", "end the search", end_search, NULL, is_searching },
-	{ "space", "pause", "pause or play", toggle_pause, "pause" },
+	{ "space", "pause", "pause or play", toggle_pause, "play/pause" },
 	{ "left h", "seek-back", "five seconds back", seek_back, "rewind" },
 	{ "right l", "seek-forward", "five seconds on", seek_on },
 	{ "H S-left", "leap-back", "a minute back", leap_back },
@@ -326,6 +347,9 @@ static const struct binding bindings[] = {
 	{ "i", "skip-idle", "skip idle time, or stop doing so", toggle_skip, "skip idle" },
 	{ ".", "step-forward", "step to the next output", step_on, "step" },
 	{ ",", "step-back", "step to the output before", step_back },
+	{ "pgup", "scrollback", "scroll back from this moment", scroll_back },
+	{ "<", "pan-left", "the left of a screen that is too wide", pan_left, NULL, is_too_wide },
+	{ ">", "pan-right", "the right of it", pan_right, NULL, is_too_wide },
 	{ "g", "grid", "a grid of screens", toggle_grid, "grid" },
 	{ "z", "zoom", "one screen alone", toggle_zoom, "zoom" },
 	{ 0 },

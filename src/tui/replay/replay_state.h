@@ -3,7 +3,8 @@
 
 #include "core/replay/checkpoints.h"
 #include "core/replay/playhead.h"
-#include "tui/replay/finder.h"
+#include "core/term/key.h"
+#include "tui/replay/hunt.h"
 #include "tui/replay/scrubber.h"
 #include "tui/view.h"
 
@@ -16,7 +17,10 @@ struct replay_view {
 	struct board *board;
 	struct scrubber scrubber;
 	bool dragging;
-	bool rewinds; /* it lies over the console, which shows the same agent live */
+	struct key_event press; /* see scrollback_follow_mouse() */
+	int hidden_cols;        /* of the selected screen, as last drawn */
+	int pan;                /* how many of them lie to the left */
+	bool rewinds;           /* it lies over the console, which shows the same agent live */
 
 	struct replay_checkpoints *checkpoints; /* for each of the replay's agents */
 	int64_t checkpoints_ms;                 /* when they were loaded */
@@ -24,7 +28,7 @@ struct replay_view {
 	size_t gaps_told;
 	int64_t fork_number;
 
-	struct finder finder;
+	struct hunt hunt;
 	const struct hit *hit; /* the one last gone to, or NULL */
 	char *arrival_line; /* of the hit that it was opened at, while the others are being found */
 };
@@ -36,5 +40,5 @@ void replay_view_select(struct replay_view *view, int64_t agent_id);
 /* NULL before any agent has begun. */
 struct replay_agent *replay_view_agent(const struct replay_view *view);
 
-/* The finder's callback. */
+/* The hunt's callback. */
 void replay_view_found(struct view *base);

@@ -5,10 +5,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "core/replay/archive.h"
 #include "core/term/key.h"
 #include "tui/board.h"
 #include "tui/pen.h"
+#include "tui/replay/reach.h"
 #include "tui/replay/replay_state.h"
 #include "tui/ui.h"
 
@@ -112,18 +112,17 @@ static void tell_gaps(struct replay_view *view)
 }
 
 /* A hit may have scrolled past within its moment, or lie outside the part that fits. */
-static void draw_hit(struct replay_view *view, struct canvas *canvas, struct rect panel)
+static void draw_hit(struct replay_view *view, struct canvas *canvas, struct rect inside)
 {
-	bool in_sight = finder_mark(&view->finder, canvas, rect_inset(panel, 1, 1));
+	bool in_sight = hunt_mark(&view->hunt, canvas, inside);
 	if (in_sight || !view->hit || view->hit->time_ms != view->head.time_ms)
 		return;
-	struct rect inside = rect_inset(panel, 1, 1);
 	struct rect row = rect_cut_top(&inside, 1);
 	struct pen pen = pen_at(canvas, row, 0);
 	pen_fill(&pen, ROLE_BAR);
 	pen_text(&pen, ROLE_MUTED, " out of sight: ");
 	pen_text(&pen, ROLE_TEXT, view->hit->line);
-	finder_mark(&view->finder, canvas, row);
+	hunt_mark(&view->hunt, canvas, row);
 }
 
 static void draw(struct view *base, struct canvas *canvas, struct rect area)
@@ -133,12 +132,13 @@ static void draw(struct view *base, struct canvas *canvas, struct rect area)
 	scrubber_draw(&view->scrubber, canvas, &area, replay_view_agent(view));
 	board_draw(view->board, canvas, area,
 	           view->head.paused ? view->head.time_ms : clock_now_ms());
-	draw_hit(view, canvas, board_screen_panel(view->board));
+	reach_draw(view, canvas);
+	draw_hit(view, canvas, reach_place(view));
 	tell_gaps(view);
 
 	if (!view->head.paused)
 		ui_redraw_in(base->ui, FRAME_MS);
-	else if (view->replay->live || view->finder.job)
+	else if (view->replay->live || view->hunt.job)
 		ui_redraw_in(base->ui, LIVE_FRAME_MS);
 }
 
@@ -158,8 +158,8 @@ static void header(struct view *base, struct pen *pen)
 static void status(struct view *base, struct pen *pen)
 {
 	struct replay_view *view = (struct replay_view *)base;
-	const struct hits *hits = &view->finder.hits;
-	if (view->finder.job)
+	const struct hits *hits = &view->hunt.hits;
+	if (view->hunt.job)
 		pen_printf(pen, ROLE_ACCENT, "%s searching", theme_spinner(clock_now_ms()));
 	else if (view->hit)
 		pen_printf(pen, ROLE_MATCH, " %zu of %zu%s ", (size_t)(view->hit - hits->items) + 1,
@@ -183,7 +183,9 @@ static bool input(struct view *base, const struct key_event *event)
 	bool on_scrubber = rect_contains(view->scrubber.area, mouse->x, mouse->y);
 	bool pressed = mouse->action == MOUSE_PRESS && mouse->button == MOUSE_LEFT;
 	view->dragging = pressed ? on_scrubber : view->dragging && mouse->action == MOUSE_MOVE;
-	if (view->dragging)
+	if (!view->dragging && scrollback_follow_mouse(base, &reach_history, event, &view->press))
+		view->head.paused = true;
+	else if (view->dragging)
 		replay_view_seek(view, scrubber_time_at(&view->scrubber, mouse->x));
 	else if (on_scrubber && mouse->button == MOUSE_WHEEL_UP)
 		replay_view_seek(view, view->head.time_ms - WHEEL_MS);
@@ -206,7 +208,7 @@ static void move(struct view *base, enum motion motion)
 static void destroy(struct view *base)
 {
 	struct replay_view *view = (struct replay_view *)base;
-	finder_clear(&view->finder);
+	hunt_clear(&view->hunt);
 	free(view->arrival_line);
 	board_free(view->board);
 	for (size_t i = 0; i < view->replay->agent_count; i++)
@@ -234,8 +236,8 @@ static struct replay_view *push(struct ui *ui, struct replay *replay,
 	view->replay = replay;
 	view->head = (struct playhead){ replay, .paused = start->paused || start->hit };
 	view->board = board_new((struct board_source){ screen_of, view });
-	view->finder = (struct finder){ &view->view, replay_view_found };
-	view->scrubber = (struct scrubber){ &view->head, &view->finder.hits };
+	view->hunt = (struct hunt){ &view->view, replay_view_found };
+	view->scrubber = (struct scrubber){ &view->head, &view->hunt.hits };
 	view->checkpoints = xcalloc(replay->agent_count, sizeof(*view->checkpoints));
 	view->wanted_id = start->agent_id;
 	if (!replay->target.session_id)
@@ -246,9 +248,9 @@ static struct replay_view *push(struct ui *ui, struct replay *replay,
 	load_checkpoints(view);
 	replay_view_seek(view,
 	                 hit ? replay_time_of(replay, hit->run_id, hit->run_ms) : start->time_ms);
-	if (hit && finder_set(&view->finder, start->sought)) {
+	if (hit && hunt_set(&view->hunt, start->sought)) {
 		view->arrival_line = xstrdup(hit->line);
-		finder_start(&view->finder, &replay->target);
+		hunt_start(&view->hunt, &replay->target);
 	}
 	return view;
 }
@@ -261,11 +263,9 @@ void replay_view_push(struct ui *ui, struct replay *replay, const struct replay_
 /* NULL after saying why. */
 static struct replay *open_target(struct ui *ui, const struct replay_target *target)
 {
-	AUTO_ARCHIVE struct archive archive = { 0 };
 	struct replay *replay;
 	struct error err;
-	if (archive_load(&archive, ui_home(ui), &err) == 0 &&
-	    replay_open(&replay, &archive, target, &err) == 0)
+	if (replay_load(&replay, ui_home(ui), target, &err) == 0)
 		return replay;
 	ui_say(ui, ROLE_BAD, "%s", err.message);
 	return NULL;

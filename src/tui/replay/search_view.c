@@ -12,7 +12,7 @@
 #include "core/term/key.h"
 #include "tui/panel.h"
 #include "tui/prompt.h"
-#include "tui/replay/finder.h"
+#include "tui/replay/hunt.h"
 #include "tui/replay/replay_view.h"
 #include "tui/ui.h"
 #include "tui/view.h"
@@ -25,7 +25,7 @@ enum {
 
 struct search_view {
 	struct view view;
-	struct finder finder;
+	struct hunt hunt;
 	struct archive archive; /* read after the search, so it has every run that was hit */
 	struct scroll scroll;
 	struct rect list;
@@ -39,12 +39,12 @@ static struct search_view *self(const struct view *base)
 static void on_found(struct view *base)
 {
 	struct search_view *view = self(base);
-	const struct strlist *gaps = &view->finder.hits.gaps;
+	const struct strlist *gaps = &view->hunt.hits.gaps;
 	struct error err;
 	archive_free(&view->archive);
 	if (archive_load(&view->archive, ui_home(base->ui), &err) < 0) {
 		ui_say(base->ui, ROLE_BAD, "%s", err.message);
-		hits_free(&view->finder.hits);
+		hits_free(&view->hunt.hits);
 	} else if (gaps->count > 0) {
 		ui_say(base->ui, ROLE_WARNING, "not searched: %s%s", gaps->items[0],
 		       gaps->count > 1 ? "; and more" : "");
@@ -53,12 +53,12 @@ static void on_found(struct view *base)
 
 static const struct agent_info *run_of(const struct search_view *view, size_t index)
 {
-	return archive_run(&view->archive, view->finder.hits.items[index].run_id);
+	return archive_run(&view->archive, view->hunt.hits.items[index].run_id);
 }
 
 static void draw_line(const struct search_view *view, struct pen pen, const char *line)
 {
-	const struct needle *needle = &view->finder.needle;
+	const struct needle *needle = &view->hunt.needle;
 	struct rect row = { pen.x, pen.y, pen_room(&pen), 1 };
 	size_t at = needle_find(needle, line, strlen(line));
 	if (at > LEAD_BYTES && pen_width(line, MIN(at + needle->len, strlen(line))) >= row.width) {
@@ -67,12 +67,12 @@ static void draw_line(const struct search_view *view, struct pen pen, const char
 		pen_glyph(&pen, ROLE_MUTED, GLYPH_ELLIPSIS);
 	}
 	pen_text(&pen, ROLE_TEXT, line);
-	finder_mark(&view->finder, pen.canvas, row);
+	hunt_mark(&view->hunt, pen.canvas, row);
 }
 
 static void draw_hit(const struct search_view *view, struct pen pen, size_t index, int name_width)
 {
-	const struct hit *hit = &view->finder.hits.items[index];
+	const struct hit *hit = &view->hunt.hits.items[index];
 	if (index == view->scroll.cursor)
 		pen_fill(&pen, ROLE_SELECTED);
 	struct pen column = pen_column(&pen, 2);
@@ -89,10 +89,10 @@ static void draw_hit(const struct search_view *view, struct pen pen, size_t inde
 static void draw(struct view *base, struct canvas *canvas, struct rect area)
 {
 	struct search_view *view = self(base);
-	const struct hits *hits = &view->finder.hits;
+	const struct hits *hits = &view->hunt.hits;
 	view->list = panel_titled(canvas, area, "hits", false);
 	scroll_fit(&view->scroll, hits->count, view->list.height);
-	if (view->finder.job) {
+	if (view->hunt.job) {
 		AUTO_FREE char *text = xasprintf("%s searching", theme_spinner(clock_now_ms()));
 		panel_placeholder(canvas, view->list, text);
 		ui_redraw_in(base->ui, THEME_SPINNER_MS);
@@ -112,30 +112,29 @@ static void draw(struct view *base, struct canvas *canvas, struct rect area)
 
 static void header(struct view *base, struct pen *pen)
 {
-	const struct finder *finder = &self(base)->finder;
+	const struct hunt *hunt = &self(base)->hunt;
 	AUTO_FREE char *count =
-		xasprintf(" %s%zu hit%s", finder->hits.more ? "the first " : "", finder->hits.count,
-	                  text_plural((long long)finder->hits.count));
-	if (!finder->job)
+		xasprintf(" %s%zu hit%s", hunt->hits.more ? "the first " : "", hunt->hits.count,
+	                  text_plural((long long)hunt->hits.count));
+	if (!hunt->job)
 		pen_right(pen, ROLE_MUTED, count);
 	pen_text(pen, ROLE_HEADING, "search ");
-	pen_text(pen, ROLE_STRONG, finder->text ? finder->text : "");
+	pen_text(pen, ROLE_STRONG, hunt->text ? hunt->text : "");
 }
 
 static bool has_hits(const struct view *base)
 {
-	return self(base)->finder.hits.count > 0;
+	return self(base)->hunt.hits.count > 0;
 }
 
 static void play(struct view *base)
 {
 	struct search_view *view = self(base);
 	const struct agent_info *run = run_of(view, view->scroll.cursor);
-	replay_view_play(
-		base->ui, &(struct replay_target){ .session_id = run->session_id },
-		&(struct replay_start){ .agent_id = run->id,
-	                                .hit = &view->finder.hits.items[view->scroll.cursor],
-	                                .sought = view->finder.text });
+	replay_view_play(base->ui, &(struct replay_target){ .session_id = run->session_id },
+	                 &(struct replay_start){ .agent_id = run->id,
+	                                         .hit = &view->hunt.hits.items[view->scroll.cursor],
+	                                         .sought = view->hunt.text });
 }
 
 static bool input(struct view *base, const struct key_event *event)
@@ -146,7 +145,7 @@ static bool input(struct view *base, const struct key_event *event)
 	    mouse->button != MOUSE_LEFT || !rect_contains(view->list, mouse->x, mouse->y))
 		return false;
 	size_t index = view->scroll.first + (size_t)(mouse->y - view->list.y);
-	if (index < view->finder.hits.count) {
+	if (index < view->hunt.hits.count) {
 		view->scroll.cursor = index;
 		play(base);
 	}
@@ -156,13 +155,13 @@ static bool input(struct view *base, const struct key_event *event)
 static void move(struct view *base, enum motion motion)
 {
 	struct search_view *view = self(base);
-	scroll_fit(&view->scroll, view->finder.hits.count, view->list.height);
+	scroll_fit(&view->scroll, view->hunt.hits.count, view->list.height);
 	scroll_move(&view->scroll, motion);
 }
 
 static void destroy(struct view *base)
 {
-	finder_clear(&self(base)->finder);
+	hunt_clear(&self(base)->hunt);
 	archive_free(&self(base)->archive);
 	free(base);
 }
@@ -184,12 +183,12 @@ static void search_for(struct view *owner, const char *text)
 	if (owner->type != &search_view_type) {
 		view = xcalloc(1, sizeof(*view));
 		view->view.type = &search_view_type;
-		view->finder = (struct finder){ &view->view, on_found };
+		view->hunt = (struct hunt){ &view->view, on_found };
 		ui_push(owner->ui, &view->view);
 	}
 	view->scroll = (struct scroll){ 0 };
-	if (finder_set(&view->finder, text))
-		finder_start(&view->finder, NULL);
+	if (hunt_set(&view->hunt, text))
+		hunt_start(&view->hunt, NULL);
 }
 
 void search_view_ask(struct view *owner)

@@ -12,7 +12,7 @@ struct job;
 struct view;
 
 /* Set the first two and zero the rest. */
-struct finder {
+struct hunt {
 	struct view *owner;
 	void (*done)(struct view *owner); /* the hits are in; may be NULL */
 
@@ -24,11 +24,11 @@ struct finder {
 };
 
 /* Only makes TEXT what is marked. Says why, and gives false, if it cannot be sought. */
-bool finder_set(struct finder *finder, const char *text);
+bool hunt_set(struct hunt *hunt, const char *text);
 /* Searches TARGET, which must outlive the search, or with NULL every recording. */
-void finder_start(struct finder *finder, const struct replay_target *target);
+void hunt_start(struct hunt *hunt, const struct replay_target *target);
 /* Stops, and forgets the text and the hits. */
-void finder_clear(struct finder *finder);
+void hunt_clear(struct hunt *hunt);
 
 /* Marks the text wherever it is drawn in AREA. Gives whether it is. */
-bool finder_mark(const struct finder *finder, struct canvas *canvas, struct rect area);
+bool hunt_mark(const struct hunt *hunt, struct canvas *canvas, struct rect area);
