@@ -32,7 +32,7 @@ load helpers
 }
 
 @test "headless output to a terminal keeps colour, and nothing else" {
-	open_terminal 60 10 'paddock run -- printf "\033]2;owned\007\033[31mred\033[m\033[2J\n"'
+	open_terminal 60 10 'paddock run --headless -- printf "\033]2;owned\007\033[31mred\033[m\033[2J\n"'
 	await_screen 'exit: 0'
 	assert_contains "$(screen_text -e)" $'[31mred'
 	refute_contains "$(tmx display -p '#{pane_title}')" owned

@@ -1,0 +1,124 @@
+"""A terminal for benchmarks to run programs on, and paddock and tmux set up alike on it."""
+
+import contextlib
+import fcntl
+import json
+import os
+import pty
+import select
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench import PADDOCK, run
+
+COLS, ROWS = 120, 40
+DEADLINE_S = 300
+
+
+class Terminal:
+    """Runs a command on a pty of COLS by ROWS, whose output is read only on demand."""
+
+    def __init__(self, *argv: str) -> None:
+        self.fd, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLS, 0, 0))
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", *argv],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            env=os.environ | {"COLORTERM": "truecolor"},
+        )
+        os.close(slave)
+
+    def type(self, keys: bytes) -> None:
+        os.write(self.fd, keys)
+
+    def read(self, timeout_s: float) -> bytes | None:
+        """What has arrived, which may be nothing; None once the command is gone."""
+        if not select.select([self.fd], [], [], timeout_s)[0]:
+            return b""
+        try:
+            output = os.read(self.fd, 1 << 16)
+        except OSError:
+            return None
+        if b"\033[c" in output:
+            self.type(b"\033[?62;22c")
+        return output
+
+    def await_output(self, wanted: bytes) -> None:
+        seen = b""
+        while wanted not in seen:
+            output = self.read(DEADLINE_S)
+            if not output:
+                raise RuntimeError(f"never saw {wanted!r} after {seen[-300:]!r}")
+            seen = seen[-4096:] + output
+
+    def drain(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.read(left)
+
+    def drain_until_exit(self, process: subprocess.Popen[bytes]) -> None:
+        ended = os.pidfd_open(process.pid)
+        while ended not in select.select([self.fd, ended], [], [])[0]:
+            self.read(0)
+        os.close(ended)
+        if process.wait() != 0:
+            raise RuntimeError(f"{process.args!r} failed")
+
+    def close(self) -> None:
+        os.close(self.fd)
+        self.process.wait()
+
+
+def agents() -> list[dict[str, Any]]:
+    return json.loads(run(PADDOCK, "ls", "--json"))
+
+
+def start(name: str, *argv: str | Path, count: int = 1) -> None:
+    run(PADDOCK, "run", "--detach", "--name", name, "--count", str(count), *argv)
+
+
+def discard_all() -> None:
+    run(PADDOCK, "quit")
+    for agent in agents():
+        run(PADDOCK, "discard", "--force", agent["name"])
+
+
+@contextlib.contextmanager
+def console(first_shows: bytes) -> Iterator[Terminal]:
+    terminal = Terminal(PADDOCK)
+    try:
+        terminal.await_output(first_shows)
+        yield terminal
+    finally:
+        terminal.close()
+
+
+TMUX = ("tmux", "-u", "-S", "tmux.socket", "-f", "/dev/null", "-T", "RGB")
+
+
+@contextlib.contextmanager
+def tmux(script: str, first_shows: bytes) -> Iterator[Terminal]:
+    terminal = Terminal(*TMUX, "new-session", script)
+    try:
+        terminal.await_output(first_shows)
+        yield terminal
+    finally:
+        run(*TMUX, "kill-server")
+        terminal.close()
+
+
+def proc_field(pid: int, file: str, key: str) -> int:
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(key))
+
+
+def own_processes(agent: dict[str, Any]) -> list[int]:
+    """What paddock adds to an agent: its worker, bwrap, and the shim."""
+    return [agent["worker_pid"], proc_field(agent["pid"], "status", "PPid:"), agent["pid"]]
