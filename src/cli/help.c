@@ -29,7 +29,7 @@ static void print_entry(const char *name, const char *value, const char *text)
 	putchar('\n');
 }
 
-static void print_commands(const char *title, const struct command *const *commands)
+static void print_commands(const char *title, const struct command *const *commands, bool whole)
 {
 	printf("\n%s:\n", title);
 	for (; *commands; commands++) {
@@ -38,7 +38,8 @@ static void print_commands(const char *title, const struct command *const *comma
 			command->operands &&
 			strlen(command->name) + strlen(command->operands) < LEFT_COLUMNS - 2;
 
-		print_entry(command->name, fits ? command->operands : NULL, command->summary);
+		print_entry(command->name, fits || whole ? command->operands : NULL,
+		            command->summary);
 	}
 }
 
@@ -50,7 +51,7 @@ void help_print_overview(void)
 	     "       paddock COMMAND [--help]\n"
 	     "       paddock --version");
 	for (const struct command_group *group = command_groups; group->title; group++)
-		print_commands(group->title, group->commands);
+		print_commands(group->title, group->commands, false);
 }
 
 void help_print_command(const struct command *parent, const struct command *command)
@@ -67,7 +68,7 @@ void help_print_command(const struct command *parent, const struct command *comm
 		printf("\n%s%s", command->details,
 		       strrchr(command->details, '\0')[-1] == '\n' ? "" : "\n");
 	if (command->subcommands)
-		print_commands("Commands", command->subcommands);
+		print_commands("Commands", command->subcommands, true);
 	if (command->options)
 		puts("\nOptions:");
 	for (const struct option_spec *option = command->options; option && option->name;

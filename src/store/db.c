@@ -210,8 +210,10 @@ int db_end(struct db *db, int status, struct error *err)
 
 	if (status >= 0 && db_each(db, "RELEASE work", NULL, NULL, NULL, err) == 0)
 		return 0;
-	/* After some errors SQLite has rolled back already, and this finds nothing to do. */
-	db_script(db, "ROLLBACK TO work; RELEASE work", &ignored);
+	/* After some errors SQLite has rolled back already, and after corruption it refuses the
+	 * RELEASE. */
+	if (db_script(db, "ROLLBACK TO work; RELEASE work", &ignored) < 0)
+		db_script(db, "ROLLBACK", &ignored);
 	return -1;
 }
 

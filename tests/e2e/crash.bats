@@ -133,7 +133,7 @@ recorded() { paddock export "$1" --format text | grep -q "$2"; }
 
 @test "a full disk is shown plainly, and loses nothing stored" {
 	cat >"$SCRATCH/scenario" <<-'EOF'
-		mount -t tmpfs -o size=8m disk "$PADDOCK_HOME"
+		mount -t tmpfs -o size=8m,mode=700 disk "$PADDOCK_HOME"
 		paddock run --name early -- sh -c 'echo precious >work; echo stored'
 		paddock run --detach --name late -- sh -c 'read -r _; head -c 300000 /dev/urandom | base64'
 		cat /dev/zero >"$PADDOCK_HOME/filler" 2>/dev/null || true
