@@ -211,7 +211,7 @@ static void refuses_read_only_paths_that_it_cannot_show(UNUSED void **state)
 		                 -1);
 		assert_contains(err.message, cases[i][1]);
 	}
-	assert_ok(sandbox_check_read_only(scratch_path("shopping"), workspaces,
+	assert_ok(sandbox_check_read_only(scratch_path("shop/../shopping"), workspaces,
 	                                  scratch_path("state"), &err),
 	          &err);
 }

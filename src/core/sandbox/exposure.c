@@ -91,7 +91,8 @@ int sandbox_check_read_only(const char *path, const char *const *workspaces, con
 		                 "and " EXPOSURE_OWN_DIR "; copy what is needed elsewhere",
 		                 path);
 	for (; *workspaces; workspaces++) {
-		if (path_within(real, *workspaces) || path_within(path, *workspaces))
+		if (path_within(real, *workspaces) ||
+		    (!strstr(path, "/..") && path_within(path, *workspaces)))
 			return error_set(
 				err,
 				"cannot use --ro %s: it is inside the workspace %s, of which the "

@@ -1,13 +1,12 @@
 #include "core/sandbox/limiter.h"
 
-#include <event2/event.h>
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/fields.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "core/protocol/loop.h"
 #include "core/sandbox/cgroup.h"
 #include "core/sandbox/limits.h"
 #include "core/sandbox/usage.h"
@@ -61,13 +60,6 @@ static void strike(struct limiter *limiter, enum cgroup_controller controller)
 	limiter->on_strike(limiter->context, reason);
 }
 
-static void look_in(struct limiter *limiter, int64_t delay_ms)
-{
-	const struct timeval delay = clock_timeval(delay_ms);
-
-	evtimer_add(limiter->timer, &delay);
-}
-
 /* Each of these gives when to look again: never (INT64_MAX), or not at all since it struck (-1). */
 static int64_t count_processes(struct limiter *limiter)
 {
@@ -110,10 +102,10 @@ void limiter_check(struct limiter *limiter)
 	}
 	limiter->active = false;
 	if (!limiter->struck && next_ms != INT64_MAX)
-		look_in(limiter, next_ms);
+		loop_arm(limiter->timer, next_ms);
 }
 
-static void on_event(UNUSED evutil_socket_t fd, UNUSED short what, void *limiter)
+static void on_event(LOOP_CALLBACK(limiter))
 {
 	limiter_check(limiter);
 }
@@ -125,7 +117,7 @@ void limiter_note_activity(struct limiter *limiter)
 	limiter->active = true;
 	/* Memory keeps its own pace, which must not be put off. */
 	if (!is_counted(&limiter->caps[CGROUP_MEMORY]))
-		look_in(limiter, SOON_MS);
+		loop_arm(limiter->timer, SOON_MS);
 }
 
 void limiter_note_crowd(struct limiter *limiter)
@@ -153,9 +145,7 @@ static void use_cgroup(struct limiter *limiter, struct event_base *base,
 		cgroup_free(cgroup);
 		return;
 	}
-	cap->event = xcheck(
-		event_new(base, cgroup_event_fd(cgroup), EV_READ | EV_PERSIST, on_event, limiter));
-	event_add(cap->event, NULL);
+	cap->event = loop_watch(base, cgroup_event_fd(cgroup), EV_READ, on_event, limiter);
 }
 
 struct limiter *limiter_new(struct event_base *base, const struct limits *limits,
@@ -167,7 +157,7 @@ struct limiter *limiter_new(struct event_base *base, const struct limits *limits
 	limiter->caps[CGROUP_PIDS].value =
 		limits->processes < PROCESSES_MAX ? limits->processes : PROCESSES_MAX;
 	limiter->rlimit_holds = limits_rlimit_holds();
-	limiter->timer = xcheck(evtimer_new(base, on_event, limiter));
+	limiter->timer = loop_timer(base, on_event, limiter);
 	limiter->on_strike = on_strike;
 	limiter->context = context;
 	for (int i = 0; i < CGROUP_CONTROLLERS; i++) {
@@ -201,7 +191,7 @@ int limiter_watch(struct limiter *limiter, int root_fd, const char *home, struct
 	limiter->usage = usage_open(root_fd, home);
 	if (!limiter->usage)
 		return error_sys(err, "cannot watch the sandbox's limits");
-	look_in(limiter, SAMPLE_MIN_MS);
+	loop_arm(limiter->timer, SAMPLE_MIN_MS);
 	return 0;
 }
 

@@ -1,6 +1,4 @@
 /* sandbox_run() and sandbox_capture(): a sandbox for one program, on a loop of its own. */
-#include <errno.h>
-#include <event2/event.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -8,6 +6,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "core/protocol/loop.h"
 #include "core/sandbox/sandbox.h"
 
 enum {
@@ -95,7 +94,11 @@ static int run_on(struct event_base *base, const struct sandbox_spec *spec,
 int sandbox_run(const struct sandbox_spec *spec, const struct sandbox_program *program,
                 struct error *err)
 {
-	struct event_base *base = xcheck(event_base_new());
+	struct event_base *base;
+
+	if (loop_new(&base, err) < 0)
+		return -1;
+
 	const int status = run_on(base, spec, program, err);
 
 	event_base_free(base);
@@ -134,12 +137,14 @@ int sandbox_capture(struct buffer *output, const struct sandbox_spec *spec,
 
 	AUTO_FD int reader = ends[0];
 	AUTO_FD int writer = ends[1];
-	struct event_base *base = xcheck(event_base_new());
-	struct event *event =
-		xcheck(event_new(base, reader, EV_READ | EV_PERSIST, on_output, &capture));
+	struct event_base *base;
+
+	if (loop_new(&base, err) < 0)
+		return -1;
+
+	struct event *event = loop_watch(base, reader, EV_READ, on_output, &capture);
 
 	fd_set_nonblocking(reader);
-	event_add(event, NULL);
 	piped.fds = (const int[]){ -1, writer, writer };
 
 	const int status = run_on(base, spec, &piped, err);

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <event2/event.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -14,6 +13,7 @@
 #include "base/fault.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "core/protocol/loop.h"
 #include "core/sandbox/bwrap.h"
 #include "core/sandbox/guests.h"
 #include "core/sandbox/identity.h"
@@ -51,21 +51,6 @@ struct sandbox {
 	int64_t end_ns; /* 0 until the first sign of its end */
 };
 
-static struct event *watch(struct sandbox *sandbox, int fd, short flags, event_callback_fn callback)
-{
-	struct event *event =
-		xcheck(event_new(sandbox->base, fd, EV_READ | flags, callback, sandbox));
-
-	event_add(event, NULL);
-	return event;
-}
-
-static void unwatch(struct event **event)
-{
-	if (*event)
-		event_free(take_ptr(event));
-}
-
 static void note_end(struct sandbox *sandbox)
 {
 	if (!sandbox->end_ns)
@@ -89,7 +74,7 @@ void sandbox_kill(struct sandbox *sandbox)
 static void give_up(struct sandbox *sandbox)
 {
 	sandbox->broken = true;
-	unwatch(&sandbox->wire_event);
+	loop_drop(&sandbox->wire_event);
 	sandbox_kill(sandbox);
 }
 
@@ -98,7 +83,7 @@ static void learn_pid(struct sandbox *sandbox)
 	if (sandbox->bwrap.info_fd < 0)
 		return;
 	sandbox->shim_pid = bwrap_read_pid(&sandbox->bwrap);
-	unwatch(&sandbox->info_event);
+	loop_drop(&sandbox->info_event);
 	fd_close(&sandbox->bwrap.info_fd);
 	if (sandbox->shim_pid > 0)
 		sandbox->shim_pidfd = process_open_pidfd(sandbox->shim_pid);
@@ -106,7 +91,7 @@ static void learn_pid(struct sandbox *sandbox)
 		sandbox_kill(sandbox);
 }
 
-static void on_info(UNUSED evutil_socket_t fd, UNUSED short what, void *sandbox)
+static void on_info(LOOP_CALLBACK(sandbox))
 {
 	learn_pid(sandbox);
 }
@@ -154,7 +139,7 @@ static bool receive(struct sandbox *sandbox)
 		return errno == ECONNRESET;
 	if (got == 0) {
 		note_end(sandbox);
-		unwatch(&sandbox->wire_event);
+		loop_drop(&sandbox->wire_event);
 	} else if (got < 0 || !handle(sandbox, &news, &fds)) {
 		(void)error_code(&sandbox->fault, got < 0 ? errno : EPROTO,
 		                 "cannot understand the sandbox");
@@ -164,7 +149,7 @@ static bool receive(struct sandbox *sandbox)
 	return sandbox->wire_event != NULL;
 }
 
-static void on_wire(UNUSED evutil_socket_t fd, UNUSED short what, void *sandbox)
+static void on_wire(LOOP_CALLBACK(sandbox))
 {
 	receive(sandbox);
 }
@@ -195,14 +180,15 @@ static void explain_end(struct error *why, const struct sandbox *sandbox)
 	why->time_ns = sandbox->end_ns;
 }
 
-static void on_shim_end(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void on_shim_end(LOOP_CALLBACK(context))
 {
 	struct sandbox *sandbox = context;
 	struct error why;
 
+	loop_drop(&sandbox->end_event);
 	while (sandbox->wire_event && receive(sandbox))
 		continue;
-	unwatch(&sandbox->wire_event);
+	loop_drop(&sandbox->wire_event);
 	limiter_free(take_ptr(&sandbox->limiter));
 	explain_end(&why, sandbox);
 	if (sandbox->events.on_gone)
@@ -210,7 +196,7 @@ static void on_shim_end(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
 }
 
 /* Pid 1 ends only after all the others have, and outlives bubblewrap only if that was killed. */
-static void on_bwrap_end(evutil_socket_t fd, short what, void *context)
+static void on_bwrap_end(LOOP_CALLBACK(context))
 {
 	struct sandbox *sandbox = context;
 
@@ -220,11 +206,12 @@ static void on_bwrap_end(evutil_socket_t fd, short what, void *context)
 	fd_set_nonblocking(sandbox->bwrap.info_fd);
 	sandbox_kill(sandbox);
 	learn_pid(sandbox);
-	unwatch(&sandbox->end_event);
+	loop_drop(&sandbox->end_event);
 	if (sandbox->shim_pidfd >= 0 && !process_await_pidfd(sandbox->shim_pidfd, 0))
-		sandbox->end_event = watch(sandbox, sandbox->shim_pidfd, 0, on_shim_end);
+		sandbox->end_event = loop_watch(sandbox->base, sandbox->shim_pidfd, EV_READ,
+		                                on_shim_end, sandbox);
 	else
-		on_shim_end(fd, what, sandbox);
+		on_shim_end(-1, 0, sandbox);
 }
 
 static void on_strike(void *context, const char *reason)
@@ -276,9 +263,12 @@ int sandbox_start(struct sandbox **out, struct event_base *base, const struct sa
 		sandbox_free(sandbox);
 		return -1;
 	}
-	sandbox->info_event = watch(sandbox, sandbox->bwrap.info_fd, 0, on_info);
-	sandbox->wire_event = watch(sandbox, sandbox->wire_fd, EV_PERSIST, on_wire);
-	sandbox->end_event = watch(sandbox, sandbox->bwrap_pidfd, 0, on_bwrap_end);
+	sandbox->info_event =
+		loop_watch(sandbox->base, sandbox->bwrap.info_fd, EV_READ, on_info, sandbox);
+	sandbox->wire_event =
+		loop_watch(sandbox->base, sandbox->wire_fd, EV_READ, on_wire, sandbox);
+	sandbox->end_event =
+		loop_watch(sandbox->base, sandbox->bwrap_pidfd, EV_READ, on_bwrap_end, sandbox);
 	*out = sandbox;
 	return 0;
 }
@@ -321,8 +311,8 @@ void sandbox_free(struct sandbox *sandbox)
 {
 	if (!sandbox)
 		return;
-	unwatch(&sandbox->wire_event);
-	unwatch(&sandbox->end_event);
+	loop_drop(&sandbox->wire_event);
+	loop_drop(&sandbox->end_event);
 	sandbox_kill(sandbox);
 	learn_pid(sandbox);
 	fd_close(&sandbox->wire_fd);

@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+
+load helpers
+
+assert_row() { grep -qE -- "$1" <<<"$output" || fail "no row matches '$1':" "$output"; }
+
+@test "doctor passes on a working machine, shows the limits and leaves nothing" {
+	configure <<<'limits: {processes: 77, memory: 1G}'
+	finish_agent first true
+	run -0 paddock doctor
+	assert_row '^ok +sandbox'
+	assert_row '^ok +store .*passes'
+	assert_row 'process limit +77 an agent, kept by'
+	assert_row 'memory limit +1(.0)? GiB an agent, kept by'
+	assert_row '^note +terminal'
+	assert_equal "$(find "$PADDOCK_HOME" -name 'doctor-*')" ""
+}
+
+@test "doctor names each missing program" {
+	run -1 env PATH="$SCRATCH/bin" "$PADDOCK_BUILD/paddock" doctor
+	assert_row '^FAILED +git .*apt install git'
+	assert_row '^FAILED +bubblewrap .*apt install bubblewrap'
+	assert_row '2 checks failed'
+}
+
+@test "doctor says how to allow user namespaces" {
+	# The setting is that of a user namespace made for this test.
+	run -1 unshare --user --map-root-user sh -c \
+		'echo 0 >/proc/sys/user/max_user_namespaces && exec paddock doctor'
+	assert_row '^FAILED +sandbox .*sysctl user.max_user_namespaces='
+}
+
+@test "doctor prints the AppArmor profile where AppArmor is in the way" {
+	mkdir "$SCRATCH/kernel"
+	echo 1 >"$SCRATCH/kernel/apparmor_restrict_unprivileged_userns"
+	cat >"$SCRATCH/bin/bwrap" <<-'EOF'
+		#!/bin/sh
+		[ "$1" != --version ] || exec echo bubblewrap 0.9.0
+		echo 'bwrap: setting up uid map: Permission denied' >&2
+		exit 1
+	EOF
+	chmod +x "$SCRATCH/bin/bwrap"
+	# shellcheck disable=SC2016
+	run -1 unshare --user --map-root-user --mount sh -c \
+		'mount --bind "$0/kernel" /proc/sys/kernel && exec paddock doctor' "$SCRATCH"
+	assert_row "^profile bwrap \"$SCRATCH/bin/bwrap\" flags="
+	assert_row '^  userns,'
+	assert_row '^sudo apparmor_parser'
+}
+
+@test "doctor reports a damaged store and a bad configuration, and changes neither" {
+	configure <<<'limit: {}'
+	yes damage | head -c 8192 | tee "$SCRATCH/before" >"$PADDOCK_HOME/paddock.db"
+	run -1 paddock doctor
+	assert_row '^FAILED +store .*is damaged; restore'
+	assert_row '^FAILED +configuration .*config.yaml:1.*limits'
+	assert_row '^ok +sandbox'
+	cmp "$SCRATCH/before" "$PADDOCK_HOME/paddock.db"
+}
+
+@test "doctor judges the terminal" {
+	open_terminal 200 60 'paddock doctor; TERM=no-such-terminal paddock doctor'
+	await_screen 'ok +terminal +tmux-256color'
+	await_screen 'FAILED +terminal .*no-such-terminal'
+}
