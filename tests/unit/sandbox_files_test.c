@@ -149,6 +149,7 @@ static void seeds_home_and_keeps_what_is_there(UNUSED void **state)
 		{ "empty", "", 0 },
 		{ ".agent/kept", "seed", 4 },
 		{ ".agent/link", "seed", 4 },
+		{ ".agent/link/below", "seed", 4 },
 		{ ".agent/run", "#!/bin/sh\necho ran", 18, true },
 	};
 
@@ -163,6 +164,36 @@ static void seeds_home_and_keeps_what_is_there(UNUSED void **state)
 		rig_sh(spec, "cd; tr '\\0' 0 <.config/deep/a; cat empty .agent/kept; .agent/run"),
 		"a0bmine\nran\n");
 	sh("test ! -e victim");
+}
+
+static void replaces_seeds_but_never_through_a_symlink(UNUSED void **state)
+{
+	AUTO_MOUNTS struct mount_list mounts = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
+	static const char page[8192] = "new";
+
+	sh("mkdir -p profile/dir/in profile/closed work; echo old | tee profile/old >work/file\n"
+	   "ln -s /work/file profile/link; ln -s /work profile/through; chmod 500 profile/closed");
+	mount_add_writable(&mounts, scratch_path("profile"), ".agent");
+	mount_add_writable(&mounts, scratch_path("work"), "/work");
+	strlist_split(&names,
+	              ".agent/old .agent/link .agent/through/file .agent/dir .agent/closed/a", ' ');
+	for (int i = 0; i < 2000; i++)
+		strlist_add_owned(&names, xasprintf("skills/%d/page", i));
+
+	AUTO_FREE struct sandbox_seed *seeds = xcalloc(names.count, sizeof(*seeds));
+
+	for (size_t i = 0; i < names.count; i++)
+		seeds[i] = (struct sandbox_seed){ names.items[i], page, i < 5 ? 3 : sizeof(page),
+			                          .replace = true };
+
+	const struct sandbox_spec spec = { .mounts = &mounts,
+		                           .seeds = seeds,
+		                           .seed_count = names.count };
+
+	assert_string_equal(rig_sh(spec, "cat ~/skills/*/page | wc -c"), "16384000\n");
+	assert_string_equal(sh("cat profile/old profile/link work/*; ls -A profile | xargs"),
+	                    "newnewold\nclosed dir link old through\n");
 }
 
 static void shows_read_only_paths_without_state_home_or_sockets(UNUSED void **state)
@@ -337,6 +368,7 @@ int main(void)
 		files_test(refuses_a_mount_where_an_agent_can_write),
 		files_test(writes_an_overlay_to_its_upper_layer),
 		files_test(seeds_home_and_keeps_what_is_there),
+		files_test(replaces_seeds_but_never_through_a_symlink),
 		files_test(shows_read_only_paths_without_state_home_or_sockets),
 		files_test(refuses_read_only_paths_that_it_cannot_show),
 		files_test(runs_programs_from_version_managers),

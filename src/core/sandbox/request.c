@@ -45,7 +45,9 @@ int request_setup(int wire_fd, const struct sandbox_spec *spec, const struct ide
 
 		buffer_add(&seeds, seed->bytes, seed->len);
 		fields_add_int(&fields, "seed-end", (int64_t)seeds.len);
-		fields_add(&fields, seed->executable ? "executable-seed" : "seed", path);
+		fields_add_int(&fields, "seed-mode", seed->executable ? 0700 : 0600);
+		fields_add_int(&fields, "seed-replace", seed->replace);
+		fields_add(&fields, "seed", path);
 	}
 
 	AUTO_FD int seeds_fd = wire_file(seeds.data, seeds.len);

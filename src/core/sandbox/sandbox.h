@@ -24,12 +24,13 @@ enum {
 	SANDBOX_PROGRAMS_MAX = 64 /* running at once */
 };
 
-/* A file written before any program runs, with its parents, unless it is there already. */
+/* A file written before any program runs, with its parents, and never through a symlink. */
 struct sandbox_seed {
 	const char *path; /* relative to HOME */
 	const void *bytes;
 	size_t len;
 	bool executable;
+	bool replace; /* overwrite what is there, and start even if that fails; else keep it */
 };
 
 /* Read only during the call. Lists end with NULL; any pointer but state_dir may be NULL. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -9,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/fields.h"
 #include "core/sandbox/shim/procfs.h"
@@ -32,47 +34,92 @@ static int complain(const char *what, const char *name)
 	return -1;
 }
 
-static void make_parents(const char *path)
-{
-	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		AUTO_FREE char *parent = xstrndup(path, (size_t)(slash - path));
+struct seed {
+	const char *path; /* absolute */
+	mode_t mode;
+	bool replace;
+	int bytes_fd;
+	off_t start;
+	off_t end;
+};
 
-		mkdir(parent, 0700);
+/* Makes what is missing, and follows no symlink: in a directory that lasts, an agent wrote it. */
+static int open_parent(const char *path)
+{
+	AUTO_FD int dir_fd = open("/", O_PATH | O_CLOEXEC);
+
+	for (const char *slash; dir_fd >= 0 && (slash = strchr(path + 1, '/')); path = slash) {
+		AUTO_FREE char *name = xstrndup(path + 1, (size_t)(slash - path - 1));
+		AUTO_FD int above = take_fd(&dir_fd);
+
+		mkdirat(above, name, 0700);
+		dir_fd = openat(above, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	}
+	return take_fd(&dir_fd);
 }
 
-static int write_seed(const char *path, mode_t mode, int bytes_fd, off_t start, off_t end)
+static int create_seed(int dir_fd, const char *name, const struct seed *seed)
 {
-	make_parents(path);
-
-	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	AUTO_FD int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, seed->mode);
 
 	if (fd < 0)
-		return errno == EEXIST ? 0 : complain("create", path);
-	while (start < end) {
-		if (sendfile(fd, bytes_fd, &start, (size_t)(end - start)) <= 0) {
-			complain("write", path);
+		return -1;
+	for (off_t at = seed->start; at < seed->end;) {
+		if (sendfile(fd, seed->bytes_fd, &at, (size_t)(seed->end - at)) <= 0) {
+			const int cause = errno;
+
 			/* In a directory that lasts, half a seed would be kept for good. */
-			unlink(path);
+			unlinkat(dir_fd, name, 0);
+			errno = cause;
 			return -1;
 		}
 	}
 	return 0;
 }
 
+/* By a rename, since other agents may be reading the same directory. */
+static void replace_seed(int dir_fd, const char *name, const struct seed *seed)
+{
+	AUTO_FREE char *temporary = xasprintf(".seed-%" PRId64, clock_now_ns());
+
+	if (create_seed(dir_fd, temporary, seed) == 0 &&
+	    renameat(dir_fd, temporary, dir_fd, name) < 0)
+		unlinkat(dir_fd, temporary, 0);
+}
+
+static int write_seed(const struct seed *seed)
+{
+	const char *name = strrchr(seed->path, '/') + 1;
+	AUTO_FD int dir_fd = open_parent(seed->path);
+
+	if (seed->replace) {
+		replace_seed(dir_fd, name, seed);
+		return 0;
+	}
+	if ((dir_fd >= 0 && create_seed(dir_fd, name, seed) == 0) || errno == EEXIST ||
+	    errno == ENOTDIR)
+		return 0;
+	return complain("write", seed->path);
+}
+
+/* Each seed's path comes after its other fields. */
 static int write_seeds(const struct fields *fields, int bytes_fd)
 {
-	off_t start = 0, end = 0;
+	struct seed seed = { .bytes_fd = bytes_fd };
 
 	for (struct field field = { 0 }; fields_next(fields, &field);) {
-		const bool executable = strcmp(field.key, "executable-seed") == 0;
+		const long long number = strtoll(field.value, NULL, 10);
 
 		if (strcmp(field.key, "seed-end") == 0) {
-			start = end;
-			end = strtoll(field.value, NULL, 10);
-		} else if (executable || strcmp(field.key, "seed") == 0) {
-			if (write_seed(field.value, executable ? 0700 : 0600, bytes_fd, start,
-			               end) < 0)
+			seed.start = seed.end;
+			seed.end = number;
+		} else if (strcmp(field.key, "seed-mode") == 0) {
+			seed.mode = (mode_t)number;
+		} else if (strcmp(field.key, "seed-replace") == 0) {
+			seed.replace = number;
+		} else if (strcmp(field.key, "seed") == 0) {
+			seed.path = field.value;
+			if (write_seed(&seed) < 0)
 				return -1;
 		}
 	}
