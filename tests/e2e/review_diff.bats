@@ -82,21 +82,27 @@ load review
 	await_screen '\[x\] A second'
 }
 
-@test "a comment reaches the agent with its place" {
-	# shellcheck disable=SC2016
-	start_agent fix sh -c 'sed -i s/two/deux/ README; echo ready; while read -r line; do
-		printf "%s\n" "$line" >>/tmp/got; tail -c 90 /tmp/got; done'
+# The agent's terminal wraps the line wherever the scratch directory's name makes it.
+has_comment() {
+	paddock screen fix | tr -d ' \n' | grep -qF "$REPO/README:2\"deux\":--why\$(French)?"
+}
+
+@test "a comment reaches the agent with its place, once an ended one is resumed" {
+	start_agent fix sh -c 'sed -i s/two/deux/ README; echo ready; cat'
 	await_output fix ready
+	paddock stop fix
 	open_view d fix
 	await_screen '\+ deux'
 	press /
 	answer deux
 	press c
+	await_screen 'fix has ended'
+	press y
 	await_screen 'comment on README:2'
 	# shellcheck disable=SC2016
 	answer '--why $(French)?'
 	await_screen 'sent: --why'
-	await_output fix 'shop/README:2 "deux": --why \$\(French\)\?'
+	await has_comment
 }
 
 @test "the console answers while a diff loads, and shows a diff of 100,000 lines to its end" {

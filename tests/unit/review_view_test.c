@@ -67,6 +67,19 @@ static void long_lines_wrap_or_end_in_an_ellipsis(UNUSED void **state)
 	assert_string_equal(drawn("日本語", 8, 1, 1), " 本語\n");
 }
 
+static void a_place_far_along_a_line_is_drawn_where_its_column_says(UNUSED void **state)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	for (int i = 0; i < 5000; i++)
+		buffer_add_text(&line, "日\t");
+	const size_t offset = line.len;
+
+	buffer_add_text(&line, "語 end");
+	assert_string_equal(drawn(line.data, 8, 1, code_column(line.data, offset)), "語 end\n");
+	assert_string_equal(drawn(line.data, 8, 1, code_column(line.data, offset) + 1), " end\n");
+}
+
 static void any_bytes_stay_in_their_area_and_printable(UNUSED void **state)
 {
 	static const char *const pieces[] = { "a",    "\t",   "\033",   "日",     "\u0301", "\xff",
@@ -241,6 +254,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(nothing_in_a_line_hides, reset),
 		cmocka_unit_test_teardown(long_lines_wrap_or_end_in_an_ellipsis, reset),
+		cmocka_unit_test_teardown(a_place_far_along_a_line_is_drawn_where_its_column_says,
+		                          reset),
 		cmocka_unit_test_teardown(any_bytes_stay_in_their_area_and_printable, reset),
 		cmocka_unit_test_teardown(words_and_matches_stand_out_without_colour_too, reset),
 		cmocka_unit_test_teardown(only_a_capital_makes_case_count, reset),

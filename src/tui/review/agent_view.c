@@ -11,9 +11,11 @@
 #include "tui/review/review.h"
 #include "tui/ui.h"
 
-/* The supervisor tells of a checkpoint only if it changes the agent's counts. */
 enum {
-	LOOK_AGAIN_MS = 1000
+	/* The supervisor tells of a checkpoint only if it changes the agent's counts. */
+	LOOK_AGAIN_MS = 1000,
+	/* With less room in the header, it goes to what the view shows. */
+	RESULT_COLS_MIN = 44,
 };
 
 void agent_view_push(struct agent_view *subject, const struct view_type *type, struct ui *ui,
@@ -119,7 +121,7 @@ static void draw_result(struct pen *pen, const struct agent_info *agent)
 
 	pen_right(pen, badge_role(state), agent_state_names[state]);
 	pen_right(pen, ROLE_TEXT, " ");
-	if (agent->check == CHECK_NONE)
+	if (agent->check == CHECK_NONE || pen_room(pen) < RESULT_COLS_MIN)
 		return;
 	struct pen check = pen_column_right(
 		pen, strlen(" check x  ") + strlen(check_result_names[agent->check]) + 1);
@@ -132,11 +134,13 @@ void agent_view_header(const struct agent_view *subject, struct pen *pen)
 {
 	const struct agent_info *agent = agent_view_agent(subject);
 
+	pen_text(pen, ROLE_STRONG, subject->name);
+	if (pen_room(pen) < RESULT_COLS_MIN)
+		return;
 	if (!agent)
 		pen_right(pen, ROLE_MUTED, subject->client ? " discarded" : " read-only");
 	else
 		draw_result(pen, agent);
-	pen_text(pen, ROLE_STRONG, subject->name);
 }
 
 void agent_view_switch(struct agent_view *subject, enum panel_tab tab)

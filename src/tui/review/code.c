@@ -9,6 +9,7 @@
 
 enum {
 	TAB_COLS = 4,
+	MEASURED_BYTES = 2048,
 	JOINER = 0x200d,
 };
 
@@ -90,14 +91,35 @@ static struct piece next_piece(const char *text, size_t len, size_t column)
 size_t code_column(const char *text, size_t offset)
 {
 	size_t column = 0;
+	size_t at = 0;
 
-	for (size_t at = 0; at < offset;) {
+	while (at < MIN(offset, MEASURED_BYTES)) {
 		const struct piece piece = next_piece(text + at, offset - at, column);
 
 		at += piece.len;
 		column += piece.width;
 	}
-	return column;
+	return column + (offset - at);
+}
+
+/* Gives the first byte at or after column PAN, and sets *COLUMN to where that is. */
+static size_t skip(const struct code *code, size_t pan, size_t *column)
+{
+	size_t at = 0;
+
+	for (*column = 0; *column < pan && at < MIN(code->len, MEASURED_BYTES);) {
+		const struct piece piece = next_piece(code->text + at, code->len - at, *column);
+
+		at += piece.len;
+		*column += piece.width;
+	}
+	if (*column >= pan)
+		return at;
+	at = MIN(at + (pan - *column), code->len);
+	*column = pan;
+	for (int i = 0; i < 3 && at < code->len && (code->text[at] & 0xc0) == 0x80; i++)
+		at++;
+	return at;
 }
 
 static char lower(char c)
@@ -172,30 +194,28 @@ int code_draw(struct canvas *canvas, struct rect area, const struct code *code, 
 {
 	struct pen pen = begin_row(canvas, area, 0, code->role);
 	struct lights lights = { 0 };
-	size_t column = 0;
+	size_t column;
+	size_t at = skip(code, pan, &column);
 	int rows = 1;
 
-	for (size_t at = 0; at < code->len;) {
+	pen_column(&pen, column - pan);
+	while (at < code->len) {
 		const struct piece piece = next_piece(code->text + at, code->len - at, column);
 
-		if (column >= pan) {
-			if (piece.width > pen_room(&pen) && rows < area.height)
-				pen = begin_row(canvas, area, rows++, code->role);
-			const bool more = rows >= area.height && at + piece.len < code->len;
+		if (piece.width > pen_room(&pen) && rows < area.height)
+			pen = begin_row(canvas, area, rows++, code->role);
+		const bool more = rows >= area.height && at + piece.len < code->len;
 
-			if (piece.width + more > pen_room(&pen)) {
-				if (canvas)
-					pen_right(&pen, ROLE_ACCENT, theme_glyph(GLYPH_ELLIPSIS));
-				break;
-			}
-			struct pen cells = pen_column(&pen, piece.width);
+		if (piece.width + more > pen_room(&pen)) {
+			if (canvas)
+				pen_right(&pen, ROLE_ACCENT, theme_glyph(GLYPH_ELLIPSIS));
+			break;
+		}
+		struct pen cells = pen_column(&pen, piece.width);
 
-			if (canvas) {
-				cells.base = style_at(&lights, code, at);
-				draw_piece(cells, &piece, code->text + at);
-			}
-		} else if (column + piece.width > pan) {
-			pen_column(&pen, column + piece.width - pan);
+		if (canvas) {
+			cells.base = style_at(&lights, code, at);
+			draw_piece(cells, &piece, code->text + at);
 		}
 		at += piece.len;
 		column += piece.width;

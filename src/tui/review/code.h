@@ -1,7 +1,8 @@
 /*
  * Draws one line of a file so that nothing in it hides: controls as ^[, invalid bytes as <ff>, and
- * invisible or reordering characters as <U+202E>. The cost depends on what is in sight and to its
- * left, not on the line's length.
+ * invisible or reordering characters as <U+202E>. Beyond its first few thousand
+ * bytes, each byte to the left of what is drawn counts as one column, so that no place in a line is
+ * costly to reach.
  */
 #pragma once
 

@@ -12,7 +12,8 @@
 #include "tui/ui.h"
 
 enum {
-	WHEEL_ROWS = 3
+	WHEEL_ROWS = 3,
+	MATCH_LEAD_COLS = 8,
 };
 
 static size_t row_count(const struct pager *pager)
@@ -273,6 +274,7 @@ void pager_move(struct pager *pager, enum motion motion)
 void pager_show(struct pager *pager, size_t row)
 {
 	pager->cursor = pager->first = row;
+	pager->pan = 0;
 }
 
 bool pager_click(struct pager *pager, int x, int y)
@@ -299,9 +301,7 @@ static bool reaches(const struct pager *pager, size_t column)
 	for (size_t row = pager->first; row <= last; row++) {
 		const struct diff_line *line = document_line(pager->document, row);
 
-		/* No column takes more bytes than a cell holds. */
-		if (line &&
-		    code_column(line->text, MIN(line->len, (column + 1) * CELL_TEXT_MAX)) > column)
+		if (line && code_column(line->text, line->len) > column)
 			return true;
 	}
 	return false;
@@ -311,7 +311,7 @@ void pager_pan(struct pager *pager, bool right)
 {
 	if (row_count(pager) == 0)
 		return;
-	const size_t width = row_text_width(pager);
+	const size_t width = row_capacity(pager);
 	const size_t stride = MAX(width / 2, 1);
 
 	if (!right)
@@ -374,12 +374,9 @@ static ssize_t find_in_row(const struct pager *pager, size_t row)
 
 static void show_match(struct pager *pager, size_t row, size_t column)
 {
-	const size_t width = row_text_width(pager);
+	const bool in_reach = column + strlen(pager->needle) <= row_capacity(pager);
 
-	pager->pan = 0;
-	/* Wide characters can leave the last column of a row empty. */
-	if (column + strlen(pager->needle) >= (width - 1) * height_of(pager, row))
-		pager->pan = column - MIN(column, width / 3);
+	pager->pan = in_reach ? 0 : column - MIN(column, MATCH_LEAD_COLS);
 	if (row < pager->first || row > last_in_sight(pager))
 		pager->first = row - MIN(row, (size_t)pager->area.height / 3);
 	pager->cursor = row;

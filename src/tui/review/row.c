@@ -29,9 +29,28 @@ static int numbers_width(const struct pager *pager)
 	return (digits(pager) + 1) * (pager->area.width >= BOTH_NUMBERS_COLS ? 2 : 1);
 }
 
-int row_text_width(const struct pager *pager)
+static int text_width_of(const struct pager *pager)
 {
 	return MAX(pager->area.width - MARKS_COLS - numbers_width(pager) - SIGN_COLS, 1);
+}
+
+static int rows_max(const struct pager *pager)
+{
+	return pager->chop ? 1 : MAX(MIN(pager->area.height, WRAPPED_ROWS_MAX), 1);
+}
+
+/* A wide character or the ellipsis can take a row's last column. */
+size_t row_capacity(const struct pager *pager)
+{
+	return (size_t)MAX(text_width_of(pager) - 1, 1) * rows_max(pager);
+}
+
+/* A line that wrapping shows whole stays where it is. */
+static size_t pan_of(const struct pager *pager, const struct diff_line *line)
+{
+	if (pager->pan == 0 || pager->chop)
+		return pager->pan;
+	return code_column(line->text, line->len) > row_capacity(pager) ? pager->pan : 0;
 }
 
 static bool at_cursor(const struct pager *pager, size_t index)
@@ -84,7 +103,7 @@ static void draw_gutter(const struct pager *pager, size_t index, struct pen pen,
 	pen_fill(&sign, code_of(line).role);
 	if (part == 0)
 		pen_bytes(&sign, line->origin == '+' ? ROLE_ADDED : ROLE_REMOVED, &line->origin, 1);
-	if (part == 0 && pager->pan > 0 && line->len > 0)
+	if (part == 0 && pan_of(pager, line) > 0 && line->len > 0)
 		pen_glyph(&sign, ROLE_ACCENT, GLYPH_ELLIPSIS);
 }
 
@@ -114,13 +133,14 @@ static int draw_line(const struct pager *pager, size_t index, struct canvas *can
 {
 	const struct row *row = &pager->document->rows[index];
 	struct code code = code_of(document_line(pager->document, index));
+	const size_t pan = pan_of(pager, document_line(pager->document, index));
 	struct diff_span words[DIFF_SPANS_MAX];
 	struct rect text = area;
-	const struct rect gutter = rect_cut_left(&text, area.width - row_text_width(pager));
+	const struct rect gutter = rect_cut_left(&text, area.width - text_width_of(pager));
 	struct rect below = text;
 
-	text.height = pager->chop ? 1 : MAX(MIN(pager->area.height, WRAPPED_ROWS_MAX), 1);
-	const int rows = code_draw(NULL, text, &code, pager->pan);
+	text.height = rows_max(pager);
+	const int rows = code_draw(NULL, text, &code, pan);
 
 	if (canvas) {
 		code.words = words;
@@ -128,7 +148,7 @@ static int draw_line(const struct pager *pager, size_t index, struct canvas *can
 			diff_words(words, &pager->document->files[row->file].text, row->line);
 		code.needle = pager->needle;
 		text.height = MIN(text.height, area.height);
-		code_draw(canvas, text, &code, pager->pan);
+		code_draw(canvas, text, &code, pan);
 		for (int part = 0; part < MIN(rows, area.height); part++)
 			draw_gutter(pager, index, pen_at(canvas, gutter, part), part);
 	}

@@ -10,5 +10,5 @@ struct pager;
 /* Draws what fits in AREA, and gives the height of the whole. CANVAS may be NULL. */
 int row_draw(const struct pager *pager, size_t index, struct canvas *canvas, struct rect area);
 
-/* The columns of the pager's area that are left for a line's text. */
-int row_text_width(const struct pager *pager);
+/* How many columns of a line are sure to be shown, on all the rows that it may take. */
+size_t row_capacity(const struct pager *pager);
