@@ -73,7 +73,7 @@ load review
 	edit fix 1 'echo early >first'
 	edit fix 2 'seq 3 >second'
 	open_view t fix
-	await_screen '▸. +2 +[0-9:]{8} .* 1 file +\+3 -0'
+	await_screen '▸. +2 +[0-9:]{8} .* 1 file +\+3 +-0'
 	await_screen 'A second'
 	press j
 	await_screen '\+ early'

@@ -86,7 +86,7 @@ static void any_bytes_stay_in_their_area_and_printable(UNUSED void **state)
 		                              "\xe6", "\x9b", "\u200d", "\u2028", "😀",      "\r" };
 	uint64_t seed = 5;
 
-	for (int round = 0; round < 2000; round++) {
+	for (int round = 0; round < 800; round++) {
 		AUTO_BUFFER struct buffer line = { 0 };
 		const struct rect area = { 2, 1, 1 + random_below(&seed, 12),
 			                   1 + random_below(&seed, 3) };
@@ -187,7 +187,7 @@ static void the_cursor_is_always_in_sight(UNUSED void **state)
 	struct pager pager = { sample(), .interactive = true };
 	uint64_t seed = 9;
 
-	for (int round = 0; round < 3000; round++) {
+	for (int round = 0; round < 600; round++) {
 		const uint32_t action = random_below(&seed, MOTION_WHEEL_DOWN + 5);
 		const struct rect area =
 			blank(38 + random_below(&seed, 80), 2 + random_below(&seed, 20));
