@@ -1,7 +1,7 @@
 #include "core/replay/export.h"
 #include "cli/replay.h"
 #include "core/home.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/replay.h"
 
 enum format {
@@ -19,18 +19,18 @@ static int run_export(const struct args *args, struct error *err)
 
 	const char *word = args->operands.items[0];
 	AUTO_HOME struct home home = { 0 };
-	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_CHRONICLE struct chronicle chronicle = { 0 };
 	AUTO_REPLAY struct replay *replay = NULL;
 	struct replay_target target;
-	if (home_open(&home, err) < 0 || replay_find(&target, &archive, &home, word, err) < 0)
+	if (home_open(&home, err) < 0 || replay_find(&target, &chronicle, &home, word, err) < 0)
 		return -1;
 	if (target.session_id) {
 		target.session_id = 0;
-		if (archive_find_agent(&target.agent_id, &archive, word, err) < 0)
+		if (chronicle_find_agent(&target.agent_id, &chronicle, word, err) < 0)
 			return error_set(err, "cannot export session %s: name one of its agents",
 			                 word);
 	}
-	if (replay_open(&replay, &archive, &target, err) < 0 ||
+	if (replay_open(&replay, &chronicle, &target, err) < 0 ||
 	    (format == FORMAT_CAST ? export_cast : export_text)(stdout, &replay->agents[0], err) <
 	            0)
 		return -1;

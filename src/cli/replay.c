@@ -8,7 +8,7 @@
 #include "core/config/config.h"
 #include "core/home.h"
 #include "core/protocol/loop.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/replay.h"
 #include "core/term/term.h"
 #include "tui/replay/replay_view.h"
@@ -68,12 +68,12 @@ static int run_replay(const struct args *args, struct error *err)
 		return misuse;
 
 	AUTO_HOME struct home home = { 0 };
-	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_CHRONICLE struct chronicle chronicle = { 0 };
 	AUTO_REPLAY struct replay *replay = NULL;
 	struct replay_target target;
 	if (home_open(&home, err) < 0 ||
-	    replay_find(&target, &archive, &home, strlist_items(&args->operands)[0], err) < 0 ||
-	    replay_open(&replay, &archive, &target, err) < 0)
+	    replay_find(&target, &chronicle, &home, strlist_items(&args->operands)[0], err) < 0 ||
+	    replay_open(&replay, &chronicle, &target, err) < 0)
 		return -1;
 	if (args_has(args, "screen") || !print_is_interactive())
 		return print_screens(replay, has_time ? time_ms : replay->duration_ms, err);

@@ -6,7 +6,7 @@
 #include "cli/print.h"
 #include "cli/replay.h"
 #include "core/home.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/hits.h"
 #include "core/replay/needle.h"
 
@@ -14,13 +14,13 @@ enum {
 	LIMIT_MAX = 1000000
 };
 
-static void print_as_json(const struct hits *hits, const struct archive *archive)
+static void print_as_json(const struct hits *hits, const struct chronicle *chronicle)
 {
 	json_t *list = xcheck(json_array());
 	for (size_t i = 0; i < hits->count; i++) {
 		const struct hit *hit = &hits->items[i];
-		const struct agent_info *run = archive_run(archive, hit->run_id);
-		AUTO_FREE char *word = archive_agent_word(archive, run);
+		const struct agent_info *run = chronicle_run(chronicle, hit->run_id);
+		AUTO_FREE char *word = chronicle_agent_word(chronicle, run);
 		json_array_append_new(list, json_pack("{sI so so sf so so}", "session",
 		                                      (json_int_t)run->session_id, "agent",
 		                                      print_json_text(run->name), "replay",
@@ -32,14 +32,15 @@ static void print_as_json(const struct hits *hits, const struct archive *archive
 	print_json(list, false);
 }
 
-static void print_as_table(const struct hits *hits, const struct archive *archive)
+static void print_as_table(const struct hits *hits, const struct chronicle *chronicle)
 {
 	AUTO_STRLIST struct strlist cells = { 0 };
 	for (size_t i = 0; i < hits->count; i++) {
 		const struct hit *hit = &hits->items[i];
 		strlist_add(&cells, units_time(hit->wall_ms).text);
-		strlist_add_owned(&cells,
-		                  archive_agent_word(archive, archive_run(archive, hit->run_id)));
+		strlist_add_owned(
+			&cells,
+			chronicle_agent_word(chronicle, chronicle_run(chronicle, hit->run_id)));
 		strlist_add_owned(&cells, xasprintf("--at %" PRId64 ".%03d", hit->time_ms / 1000,
 		                                    (int)(hit->time_ms % 1000)));
 		strlist_add(&cells, hit->line);
@@ -56,13 +57,13 @@ static int run_search(const struct args *args, struct error *err)
 		return -EXIT_USAGE;
 
 	AUTO_HOME struct home home = { 0 };
-	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_CHRONICLE struct chronicle chronicle = { 0 };
 	AUTO_HITS struct hits hits = { (size_t)limit };
-	if (home_open(&home, err) < 0 || archive_load(&archive, &home, err) < 0 ||
-	    search_archive(&hits, &archive, &needle, err) < 0)
+	if (home_open(&home, err) < 0 || chronicle_load(&chronicle, &home, err) < 0 ||
+	    search_chronicle(&hits, &chronicle, &needle, err) < 0)
 		return -1;
 
-	(args_has(args, "json") ? print_as_json : print_as_table)(&hits, &archive);
+	(args_has(args, "json") ? print_as_json : print_as_table)(&hits, &chronicle);
 	for (size_t i = 0; i < hits.gaps.count; i++)
 		print_note("not searched: %s", hits.gaps.items[i]);
 	if (hits.more)

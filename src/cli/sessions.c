@@ -4,7 +4,7 @@
 #include "cli/print.h"
 #include "cli/replay.h"
 #include "core/client/client.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 
 static json_t *session_json(const struct session_info *session,
                             const struct session_summary *summary)
@@ -29,13 +29,13 @@ static json_t *session_json(const struct session_info *session,
 	                 "agents", agents);
 }
 
-static void print_as_json(const struct archive *archive)
+static void print_as_json(const struct chronicle *chronicle)
 {
 	json_t *list = xcheck(json_array());
-	for (size_t i = 0; i < archive->session_count; i++) {
+	for (size_t i = 0; i < chronicle->session_count; i++) {
 		AUTO_SESSION_SUMMARY struct session_summary summary;
-		archive_summarize(&summary, archive, &archive->sessions[i]);
-		json_array_append_new(list, session_json(&archive->sessions[i], &summary));
+		chronicle_summarize(&summary, chronicle, &chronicle->sessions[i]);
+		json_array_append_new(list, session_json(&chronicle->sessions[i], &summary));
 	}
 	print_json(list, false);
 }
@@ -53,16 +53,16 @@ static char *list_outcomes(const struct session_summary *summary)
 	return strlist_join(&parts, ", ");
 }
 
-static void print_as_table(const struct archive *archive)
+static void print_as_table(const struct chronicle *chronicle)
 {
 	AUTO_STRLIST struct strlist cells = { 0 };
 	strlist_add_each(&cells, "SESSION", "STARTED", "TOOK", "ENDED", "REPOSITORIES", "OUTCOMES",
 	                 "AGENTS");
 	size_t columns = cells.count;
-	for (size_t i = 0; i < archive->session_count; i++) {
-		const struct session_info *session = &archive->sessions[i];
+	for (size_t i = 0; i < chronicle->session_count; i++) {
+		const struct session_info *session = &chronicle->sessions[i];
 		AUTO_SESSION_SUMMARY struct session_summary summary;
-		archive_summarize(&summary, archive, session);
+		chronicle_summarize(&summary, chronicle, session);
 		AUTO_STRLIST struct strlist names = { 0 };
 		for (size_t a = 0; a < summary.agent_count; a++)
 			strlist_add(&names, summary.agents[a]->name);
@@ -81,14 +81,14 @@ static int run_sessions(const struct args *args, struct error *err)
 {
 	/* Only a supervisor can tell, and record, that the one before it crashed. */
 	AUTO_CLIENT struct client *client = NULL;
-	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_CHRONICLE struct chronicle chronicle = { 0 };
 	if (client_open(&client, &print_progress, err) < 0 ||
-	    archive_load(&archive, client_home(client), err) < 0)
+	    chronicle_load(&chronicle, client_home(client), err) < 0)
 		return -1;
 	if (args_has(args, "json"))
-		print_as_json(&archive);
-	else if (archive.session_count > 0)
-		print_as_table(&archive);
+		print_as_json(&chronicle);
+	else if (chronicle.session_count > 0)
+		print_as_table(&chronicle);
 	else
 		print_note("there is no session yet; start an agent with paddock run");
 	return 0;

@@ -5,8 +5,8 @@
 
 #include "base/fields.h"
 #include "core/home.h"
-#include "core/replay/archive.h"
 #include "core/replay/checkpoints.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/hits.h"
 #include "core/replay/needle.h"
 #include "core/replay/playhead.h"
@@ -22,7 +22,7 @@ static struct error err;
 
 struct past {
 	struct home home;
-	struct archive archive;
+	struct chronicle chronicle;
 	struct db *db;
 	int64_t session_id;
 	int64_t plan_id;
@@ -30,7 +30,7 @@ struct past {
 
 static void past_free(struct past *past)
 {
-	archive_free(&past->archive);
+	chronicle_free(&past->chronicle);
 	home_free(&past->home);
 }
 
@@ -91,8 +91,8 @@ static void make_past(struct past *past)
 
 static int find(struct replay_target *target, struct past *past, const char *word)
 {
-	archive_free(&past->archive);
-	return replay_find(target, &past->archive, &past->home, word, &err);
+	chronicle_free(&past->chronicle);
+	return replay_find(target, &past->chronicle, &past->home, word, &err);
 }
 
 static struct replay *open_word(struct past *past, const char *word)
@@ -100,7 +100,7 @@ static struct replay *open_word(struct past *past, const char *word)
 	struct replay_target target;
 	struct replay *replay;
 	assert_ok(find(&target, past, word), &err);
-	assert_ok(replay_open(&replay, &past->archive, &target, &err), &err);
+	assert_ok(replay_open(&replay, &past->chronicle, &target, &err), &err);
 	return replay;
 }
 
@@ -174,11 +174,11 @@ static void a_hit_names_a_word_and_a_time_that_show_it(UNUSED void **state)
 	AUTO_BUFFER struct buffer words = { 0 };
 	struct needle needle;
 	assert_ok(needle_init(&needle, "begins", &err), &err);
-	assert_ok(archive_load(&past.archive, &past.home, &err), &err);
-	assert_ok(search_archive(&hits, &past.archive, &needle, &err), &err);
+	assert_ok(chronicle_load(&past.chronicle, &past.home, &err), &err);
+	assert_ok(search_chronicle(&hits, &past.chronicle, &needle, &err), &err);
 	for (size_t i = 0; i < hits.count; i++) {
-		AUTO_FREE char *word = archive_agent_word(
-			&past.archive, archive_run(&past.archive, hits.items[i].run_id));
+		AUTO_FREE char *word = chronicle_agent_word(
+			&past.chronicle, chronicle_run(&past.chronicle, hits.items[i].run_id));
 		AUTO_REPLAY struct replay *replay = open_word(&past, word);
 		assert_string_equal(take_screen(replay, hits.items[i].time_ms), hits.items[i].line);
 		buffer_printf(&words, "%s ", word);

@@ -8,7 +8,7 @@
 #include "store/agent_info.h"
 #include "store/recording/mark.h"
 
-struct archive;
+struct chronicle;
 struct error;
 struct home;
 struct player;
@@ -53,16 +53,16 @@ struct replay {
 
 /*
  * What WORD names: a session's number, an agent, or a file. NULL is the latest session. Loads
- * *ARCHIVE, which is zeroed at first, unless WORD can only be a file.
+ * *CHRONICLE, which is zeroed at first, unless WORD can only be a file.
  */
-int replay_find(struct replay_target *out, struct archive *archive, const struct home *home,
+int replay_find(struct replay_target *out, struct chronicle *chronicle, const struct home *home,
                 const char *word, struct error *err);
 
 /*
- * Fails if nothing in it can be played. ARCHIVE may be NULL for a file. A session keeps real time;
- * one agent's runs follow each other after a second.
+ * Fails if nothing in it can be played. CHRONICLE may be NULL for a file. A session keeps real
+ * time; one agent's runs follow each other after a second.
  */
-int replay_open(struct replay **out, const struct archive *archive,
+int replay_open(struct replay **out, const struct chronicle *chronicle,
                 const struct replay_target *target, struct error *err);
 /* The same, reading the catalog itself. */
 int replay_load(struct replay **out, const struct home *home, const struct replay_target *target,

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "core/home.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/hits.h"
 #include "core/replay/replay.h"
 #include "core/replay/sweep.h"
@@ -114,23 +114,23 @@ static bool is_latest_run(const struct agent_list *runs, size_t index)
 	return true;
 }
 
-int search_archive(struct hits *out, const struct archive *archive, const struct needle *needle,
-                   struct error *err)
+int search_chronicle(struct hits *out, const struct chronicle *chronicle,
+                     const struct needle *needle, struct error *err)
 {
-	for (size_t i = archive->runs.count; i-- > 0 && !out->more;) {
-		const struct agent_info *run = &archive->runs.items[i];
-		if (!is_latest_run(&archive->runs, i))
+	for (size_t i = chronicle->runs.count; i-- > 0 && !out->more;) {
+		const struct agent_info *run = &chronicle->runs.items[i];
+		if (!is_latest_run(&chronicle->runs, i))
 			continue;
 		AUTO_REPLAY struct replay *replay = NULL;
 		struct error why;
-		if (replay_open(&replay, archive, &(struct replay_target){ .agent_id = run->id },
+		if (replay_open(&replay, chronicle, &(struct replay_target){ .agent_id = run->id },
 		                &why) == 0) {
 			if (search_replay(out, replay, needle, err) < 0)
 				return -1;
 			continue;
 		}
 		/* That old recordings are gone is no news. */
-		AUTO_FREE char *path = home_recording(archive->home, run->run_id);
+		AUTO_FREE char *path = home_recording(chronicle->home, run->run_id);
 		if (agent_state_is_end(run->state) && access(path, F_OK) == 0)
 			strlist_add(&out->gaps, why.message);
 	}

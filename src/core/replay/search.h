@@ -1,7 +1,7 @@
 /* Finds text that was on an agent's screen, or scrolled past it. These block, on every core. */
 #pragma once
 
-struct archive;
+struct chronicle;
 struct error;
 struct hits;
 struct needle;
@@ -16,5 +16,5 @@ int search_replay(struct hits *out, const struct replay *replay, const struct ne
                   struct error *err);
 
 /* The same for every agent that has recordings, the latest to run first, each on its own clock. */
-int search_archive(struct hits *out, const struct archive *archive, const struct needle *needle,
-                   struct error *err);
+int search_chronicle(struct hits *out, const struct chronicle *chronicle,
+                     const struct needle *needle, struct error *err);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/fields.h"
 #include "core/job.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/search.h"
 #include "tui/ui.h"
 #include "tui/view.h"
@@ -35,13 +35,13 @@ static int search(void *context, struct fields *result, UNUSED const struct prog
 {
 	struct hunt *hunt = context;
 	const struct home *home = ui_home(hunt->owner->ui);
-	AUTO_ARCHIVE struct archive archive = { 0 };
+	AUTO_CHRONICLE struct chronicle chronicle = { 0 };
 	AUTO_REPLAY struct replay *replay = NULL;
 	if ((hunt->target ? replay_load(&replay, home, hunt->target, err)
-	                  : archive_load(&archive, home, err)) < 0)
+	                  : chronicle_load(&chronicle, home, err)) < 0)
 		return -1;
 	if ((replay ? search_replay(&hunt->hits, replay, &hunt->needle, err)
-	            : search_archive(&hunt->hits, &archive, &hunt->needle, err)) < 0)
+	            : search_chronicle(&hunt->hits, &chronicle, &hunt->needle, err)) < 0)
 		return -1;
 	hits_encode(result, &hunt->hits);
 	return 0;

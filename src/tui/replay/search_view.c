@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/term/key.h"
 #include "tui/panel.h"
 #include "tui/prompt.h"
@@ -26,7 +26,7 @@ enum {
 struct search_view {
 	struct view view;
 	struct hunt hunt;
-	struct archive archive; /* read after the search, so it has every run that was hit */
+	struct chronicle chronicle; /* read after the search, so it has every run that was hit */
 	struct scroll scroll;
 	struct rect list;
 };
@@ -41,8 +41,8 @@ static void on_found(struct view *base)
 	struct search_view *view = self(base);
 	const struct strlist *gaps = &view->hunt.hits.gaps;
 	struct error err;
-	archive_free(&view->archive);
-	if (archive_load(&view->archive, ui_home(base->ui), &err) < 0) {
+	chronicle_free(&view->chronicle);
+	if (chronicle_load(&view->chronicle, ui_home(base->ui), &err) < 0) {
 		ui_say(base->ui, ROLE_BAD, "%s", err.message);
 		hits_free(&view->hunt.hits);
 	} else if (gaps->count > 0) {
@@ -53,7 +53,7 @@ static void on_found(struct view *base)
 
 static const struct agent_info *run_of(const struct search_view *view, size_t index)
 {
-	return archive_run(&view->archive, view->hunt.hits.items[index].run_id);
+	return chronicle_run(&view->chronicle, view->hunt.hits.items[index].run_id);
 }
 
 static void draw_line(const struct search_view *view, struct pen pen, const char *line)
@@ -162,7 +162,7 @@ static void move(struct view *base, enum motion motion)
 static void destroy(struct view *base)
 {
 	hunt_clear(&self(base)->hunt);
-	archive_free(&self(base)->archive);
+	chronicle_free(&self(base)->chronicle);
 	free(base);
 }
 

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 #include "core/replay/replay.h"
 #include "core/term/key.h"
 #include "tui/badge.h"
@@ -36,7 +36,7 @@ struct pane {
 
 struct sessions_view {
 	struct view view;
-	struct archive archive;
+	struct chronicle chronicle;
 	struct pane sessions; /* the newest first */
 	struct pane agents;   /* those of the selected session */
 	bool on_agents;
@@ -49,7 +49,7 @@ static struct sessions_view *self(const struct view *base)
 
 static const struct session_info *session_at(const struct sessions_view *view, size_t index)
 {
-	return &view->archive.sessions[view->archive.session_count - 1 - index];
+	return &view->chronicle.sessions[view->chronicle.session_count - 1 - index];
 }
 
 /* A pen past the pointer, for item INDEX. */
@@ -102,7 +102,7 @@ static void draw_session(const struct sessions_view *view, struct canvas *canvas
 	};
 	const struct session_info *session = session_at(view, index);
 	AUTO_SESSION_SUMMARY struct session_summary summary;
-	archive_summarize(&summary, &view->archive, session);
+	chronicle_summarize(&summary, &view->chronicle, session);
 	AUTO_FREE char *number = xasprintf("%" PRId64, session->id);
 	AUTO_FREE char *started = xasprintf("%.16s", units_time(session->started_ms).text);
 	bool wide = view->sessions.rows.width >= WIDE_FROM;
@@ -134,7 +134,7 @@ static void draw_sessions(struct sessions_view *view, struct canvas *canvas, str
 	}
 	pen_text(&pen, ROLE_MUTED, "agents");
 
-	scroll_fit(&pane->scroll, view->archive.session_count, pane->rows.height);
+	scroll_fit(&pane->scroll, view->chronicle.session_count, pane->rows.height);
 	for (size_t i = pane->scroll.first;
 	     i < MIN(pane->scroll.count, pane->scroll.first + pane->scroll.height); i++)
 		draw_session(view, canvas, i);
@@ -166,7 +166,7 @@ static void draw_agents(struct sessions_view *view, struct canvas *canvas, struc
 {
 	const struct session_info *session = session_at(view, view->sessions.scroll.cursor);
 	AUTO_SESSION_SUMMARY struct session_summary summary;
-	archive_summarize(&summary, &view->archive, session);
+	chronicle_summarize(&summary, &view->chronicle, session);
 	AUTO_FREE char *title = xasprintf("agents of session %" PRId64, session->id);
 	struct pane *pane = &view->agents;
 	pane->rows = panel_titled(canvas, area, title, view->on_agents);
@@ -186,7 +186,7 @@ static void draw(struct view *base, struct canvas *canvas, struct rect area)
 {
 	struct sessions_view *view = self(base);
 	view->agents.rows = (struct rect){ 0 };
-	if (view->archive.session_count == 0) {
+	if (view->chronicle.session_count == 0) {
 		panel_placeholder(canvas, panel_titled(canvas, area, "sessions", false),
 		                  "nothing has been recorded yet");
 		return;
@@ -196,21 +196,21 @@ static void draw(struct view *base, struct canvas *canvas, struct rect area)
 		draw_sessions(view, canvas, area);
 		return;
 	}
-	int wanted = (int)MIN(view->archive.session_count + 3, (size_t)area.height * 3 / 5);
+	int wanted = (int)MIN(view->chronicle.session_count + 3, (size_t)area.height * 3 / 5);
 	draw_sessions(view, canvas, rect_cut_top(&area, MAX(wanted, area.height * 2 / 5)));
 	draw_agents(view, canvas, area);
 }
 
 static void header(struct view *base, struct pen *pen)
 {
-	size_t count = self(base)->archive.session_count;
+	size_t count = self(base)->chronicle.session_count;
 	pen_text(pen, ROLE_HEADING, "replay ");
 	pen_printf(pen, ROLE_STRONG, "%zu session%s", count, text_plural((long long)count));
 }
 
 static bool has_sessions(const struct view *base)
 {
-	return self(base)->archive.session_count > 0;
+	return self(base)->chronicle.session_count > 0;
 }
 
 static bool shows_agents(const struct view *base)
@@ -223,7 +223,7 @@ static void play(struct view *base)
 	struct sessions_view *view = self(base);
 	const struct session_info *session = session_at(view, view->sessions.scroll.cursor);
 	AUTO_SESSION_SUMMARY struct session_summary summary;
-	archive_summarize(&summary, &view->archive, session);
+	chronicle_summarize(&summary, &view->chronicle, session);
 	struct replay_target target = { .session_id = session->id };
 	if (view->on_agents && view->agents.scroll.cursor < summary.agent_count)
 		target = (struct replay_target){
@@ -270,7 +270,7 @@ static void move(struct view *base, enum motion motion)
 
 static void destroy(struct view *base)
 {
-	archive_free(&self(base)->archive);
+	chronicle_free(&self(base)->chronicle);
 	free(base);
 }
 
@@ -288,12 +288,12 @@ void sessions_view_open(struct ui *ui)
 	struct sessions_view *view = xcalloc(1, sizeof(*view));
 	struct error err;
 	view->view.type = &sessions_view_type;
-	if (archive_load(&view->archive, ui_home(ui), &err) < 0) {
+	if (chronicle_load(&view->chronicle, ui_home(ui), &err) < 0) {
 		ui_say(ui, ROLE_BAD, "%s", err.message);
 		destroy(&view->view);
 		return;
 	}
-	scroll_fit(&view->sessions.scroll, view->archive.session_count, 1);
+	scroll_fit(&view->sessions.scroll, view->chronicle.session_count, 1);
 	ui_push(ui, &view->view);
 }
 

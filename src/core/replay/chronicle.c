@@ -1,4 +1,4 @@
-#include "core/replay/archive.h"
+#include "core/replay/chronicle.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,7 +15,7 @@
 #include "core/home.h"
 #include "store/db.h"
 
-int archive_load(struct archive *out, const struct home *home, struct error *err)
+int chronicle_load(struct chronicle *out, const struct home *home, struct error *err)
 {
 	out->home = home;
 	if (access(home->database, F_OK) < 0 && errno == ENOENT)
@@ -31,55 +31,56 @@ int archive_load(struct archive *out, const struct home *home, struct error *err
 	return result < 0 ? -1 : 0;
 }
 
-void archive_free(struct archive *archive)
+void chronicle_free(struct chronicle *chronicle)
 {
-	free(archive->sessions);
-	agent_list_free(&archive->runs);
-	*archive = (struct archive){ 0 };
+	free(chronicle->sessions);
+	agent_list_free(&chronicle->runs);
+	*chronicle = (struct chronicle){ 0 };
 }
 
-const struct session_info *archive_session(const struct archive *archive, int64_t id)
+const struct session_info *chronicle_session(const struct chronicle *chronicle, int64_t id)
 {
-	for (size_t i = 0; i < archive->session_count; i++)
-		if (archive->sessions[i].id == id)
-			return &archive->sessions[i];
+	for (size_t i = 0; i < chronicle->session_count; i++)
+		if (chronicle->sessions[i].id == id)
+			return &chronicle->sessions[i];
 	return NULL;
 }
 
-const struct agent_info *archive_run(const struct archive *archive, int64_t run_id)
+const struct agent_info *chronicle_run(const struct chronicle *chronicle, int64_t run_id)
 {
-	for (size_t i = archive->runs.count; i-- > 0;)
-		if (archive->runs.items[i].run_id == run_id)
-			return &archive->runs.items[i];
+	for (size_t i = chronicle->runs.count; i-- > 0;)
+		if (chronicle->runs.items[i].run_id == run_id)
+			return &chronicle->runs.items[i];
 	return NULL;
 }
 
 /* SESSION_ID is 0 for any. Gives 0 for none. */
-static int64_t newest_called(const struct archive *archive, const char *name, int64_t session_id)
+static int64_t newest_called(const struct chronicle *chronicle, const char *name,
+                             int64_t session_id)
 {
 	int64_t id = 0;
-	for (size_t i = 0; i < archive->runs.count; i++) {
-		const struct agent_info *run = &archive->runs.items[i];
+	for (size_t i = 0; i < chronicle->runs.count; i++) {
+		const struct agent_info *run = &chronicle->runs.items[i];
 		if ((!session_id || run->session_id == session_id) && strcmp(run->name, name) == 0)
 			id = MAX(id, run->id);
 	}
 	return id;
 }
 
-int archive_find_agent(int64_t *out, const struct archive *archive, const char *word,
-                       struct error *err)
+int chronicle_find_agent(int64_t *out, const struct chronicle *chronicle, const char *word,
+                         struct error *err)
 {
 	const char *at = strchr(word, '@');
 	int64_t session_id = 0;
 	bool qualified = at && units_parse_int(&session_id, at + 1);
 	AUTO_FREE char *name = qualified ? xstrndup(word, (size_t)(at - word)) : xstrdup(word);
-	*out = newest_called(archive, name, session_id);
+	*out = newest_called(chronicle, name, session_id);
 	if (*out)
 		return 0;
 
 	AUTO_STRLIST struct strlist names = { 0 };
-	for (size_t i = 0; i < archive->runs.count; i++)
-		strlist_add(&names, archive->runs.items[i].name);
+	for (size_t i = 0; i < chronicle->runs.count; i++)
+		strlist_add(&names, chronicle->runs.items[i].name);
 	const char *nearest = text_nearest(word, strlist_items(&names));
 	if (nearest)
 		return error_set(err, "nothing called %s was recorded; did you mean %s?", word,
@@ -87,10 +88,11 @@ int archive_find_agent(int64_t *out, const struct archive *archive, const char *
 	return error_set(err, "nothing called %s was recorded; see paddock sessions", word);
 }
 
-char *archive_agent_word(const struct archive *archive, const struct agent_info *run)
+char *chronicle_agent_word(const struct chronicle *chronicle, const struct agent_info *run)
 {
 	int64_t number;
-	if (newest_called(archive, run->name, 0) == run->id && !units_parse_int(&number, run->name))
+	if (newest_called(chronicle, run->name, 0) == run->id &&
+	    !units_parse_int(&number, run->name))
 		return xstrdup(run->name);
 	return xasprintf("%s@%" PRId64, run->name, run->session_id);
 }
@@ -113,13 +115,13 @@ size_t session_summary_count(const struct session_summary *summary, enum agent_s
 	return count;
 }
 
-void archive_summarize(struct session_summary *out, const struct archive *archive,
-                       const struct session_info *session)
+void chronicle_summarize(struct session_summary *out, const struct chronicle *chronicle,
+                         const struct session_info *session)
 {
 	AUTO_STRLIST struct strlist repositories = { 0 };
 	*out = (struct session_summary){ 0 };
-	for (size_t i = 0; i < archive->runs.count; i++) {
-		const struct agent_info *run = &archive->runs.items[i];
+	for (size_t i = 0; i < chronicle->runs.count; i++) {
+		const struct agent_info *run = &chronicle->runs.items[i];
 		if (run->session_id != session->id)
 			continue;
 		add_run(out, run);

@@ -12,31 +12,31 @@ struct error;
 struct home;
 
 /* Both lists are oldest first. */
-struct archive {
+struct chronicle {
 	const struct home *home;
 	struct session_info *sessions;
 	size_t session_count;
 	struct agent_list runs;
 };
 
-#define AUTO_ARCHIVE CLEANUP(archive_free)
+#define AUTO_CHRONICLE CLEANUP(chronicle_free)
 
 /* HOME must outlive *OUT, which is zeroed at first. Without a database it stays empty. */
-int archive_load(struct archive *out, const struct home *home, struct error *err);
-void archive_free(struct archive *archive);
+int chronicle_load(struct chronicle *out, const struct home *home, struct error *err);
+void chronicle_free(struct chronicle *chronicle);
 
 /* NULL if there is none. */
-const struct session_info *archive_session(const struct archive *archive, int64_t id);
-const struct agent_info *archive_run(const struct archive *archive, int64_t run_id);
+const struct session_info *chronicle_session(const struct chronicle *chronicle, int64_t id);
+const struct agent_info *chronicle_run(const struct chronicle *chronicle, int64_t run_id);
 
 /*
  * The id of the agent that WORD names: the newest one called NAME, or with NAME@SESSION the one
  * that ran in that session. Fails, suggesting the nearest name.
  */
-int archive_find_agent(int64_t *out, const struct archive *archive, const char *word,
-                       struct error *err);
-/* The shortest word by which archive_find_agent() finds RUN's agent. */
-char *archive_agent_word(const struct archive *archive, const struct agent_info *run);
+int chronicle_find_agent(int64_t *out, const struct chronicle *chronicle, const char *word,
+                         struct error *err);
+/* The shortest word by which chronicle_find_agent() finds RUN's agent. */
+char *chronicle_agent_word(const struct chronicle *chronicle, const struct agent_info *run);
 
 /* What happened in one session. */
 struct session_summary {
@@ -49,7 +49,7 @@ struct session_summary {
 
 #define AUTO_SESSION_SUMMARY CLEANUP(session_summary_free)
 
-void archive_summarize(struct session_summary *out, const struct archive *archive,
-                       const struct session_info *session);
+void chronicle_summarize(struct session_summary *out, const struct chronicle *chronicle,
+                         const struct session_info *session);
 size_t session_summary_count(const struct session_summary *summary, enum agent_state state);
 void session_summary_free(struct session_summary *summary);
