@@ -13,7 +13,6 @@ struct errand {
 	struct ui_task task;
 	struct ui *ui;
 	struct job *job;
-	char *label;
 	void (*done)(struct view *owner, const struct errand_result *result);
 };
 
@@ -22,7 +21,6 @@ static void errand_free(struct ui_task *task)
 	struct errand *errand = (struct errand *)task;
 	job_cancel(errand->job);
 	free(errand->task.text);
-	free(errand->label);
 	free(errand);
 }
 
@@ -35,14 +33,6 @@ static void say_last_line(struct ui *ui, enum role role, const char *text)
 	const char *line = lines.items[lines.count - 1];
 	ui_say(ui, role, "%s",
 	       line + (text_starts_with(line, "paddock: ") ? strlen("paddock: ") : 0));
-}
-
-static void on_step(void *context, const char *text)
-{
-	struct errand *errand = context;
-	free(errand->task.text);
-	errand->task.text = xasprintf("%s: %s", errand->label, text);
-	ui_redraw(errand->ui);
 }
 
 static void on_done(void *context, const struct fields *fields, const struct error *err)
@@ -71,11 +61,10 @@ void errand_start(struct view *owner, const struct errand_spec *spec)
 	*errand = (struct errand){
 		.task = { xstrdup(spec->label), owner, errand_free },
 		.ui = owner->ui,
-		.label = xstrdup(spec->label),
 		.done = spec->done,
 	};
 	ui_add_task(owner->ui, &errand->task);
-	const struct job_spec job = { .done = on_done, .step = on_step, .context = errand };
+	const struct job_spec job = { .done = on_done, .context = errand };
 	struct error err;
 	if (job_start_command(&errand->job, ui_base(owner->ui), spec->args, &job, &err) < 0)
 		on_done(errand, NULL, &err);

@@ -1,5 +1,5 @@
 /*
- * One of paddock's own commands, run for the operator while the console goes on. Its progress shows
+ * One of paddock's own commands, run for the operator while the console goes on. Its label shows
  * above the hint line, and then the last thing it said, or its error.
  */
 #pragma once

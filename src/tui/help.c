@@ -92,7 +92,7 @@ static void add_table(struct help *help, const struct keymap *map)
 		add_entry(help, (struct entry){ 0 });
 	add_entry(help, (struct entry){ .title = map->title });
 	for (const struct binding *binding = map->bindings; binding->action; binding++)
-		if (*keymap_keys(binding))
+		if (*keymap_keys(binding) && binding->run != help_open)
 			add_entry(help, (struct entry){ .binding = binding });
 }
 

@@ -24,7 +24,6 @@ void screen_draw_rows(struct canvas *canvas, struct rect area, const struct term
 {
 	AUTO_FREE struct term_cell *cells = xreallocarray(NULL, term_cols(term), sizeof(*cells));
 	const int cols = MIN(area.width, term_cols(term));
-	canvas_fill(canvas, area, (struct style){ 0 });
 	for (int row = 0; row < area.height && first + row < term_rows(term); row++) {
 		term_read_row(term, first + row, cells);
 		for (int x = 0; x < cols; x++) {

@@ -7,10 +7,10 @@
 #include "base/fields.h"
 #include "core/job.h"
 #include "core/term/key.h"
-#include "tui/finder.h"
 #include "tui/panel.h"
 #include "tui/prompt.h"
 #include "tui/screen.h"
+#include "tui/span.h"
 #include "tui/ui.h"
 #include "tui/view.h"
 
@@ -59,7 +59,7 @@ static int y_of(const struct scrollback *self, size_t row)
 static struct span selected(const struct scrollback *self)
 {
 	const struct spot head = { self->head_x, y_of(self, self->scroll.cursor) };
-	struct span span = finder_span(self->selection ? self->anchor : head, head);
+	struct span span = span_between(self->selection ? self->anchor : head, head);
 	if (self->selection != SELECTION_DRAGGED) {
 		span.first.x = 0;
 		span.last.x = term_cols(self->term) - 1;
@@ -69,7 +69,7 @@ static struct span selected(const struct scrollback *self)
 
 static void copy(struct view *view)
 {
-	AUTO_FREE char *text = finder_text(of(view)->term, selected(of(view)));
+	AUTO_FREE char *text = span_text(of(view)->term, selected(of(view)));
 	ui_copy(view->ui, text, strlen(text));
 	of(view)->selection = SELECTION_NONE;
 }
@@ -89,7 +89,7 @@ static void toggle_selection(struct view *view)
 
 static void find(struct scrollback *self, int from, int step)
 {
-	if (!finder_next(&from, self->term, self->query, step)) {
+	if (!span_next_match(&from, self->term, self->query, step)) {
 		ui_say(self->view.ui, ROLE_WARNING, "no match for %s", self->query);
 		return;
 	}
@@ -132,8 +132,8 @@ const struct keymap scrollback_keys = {
 	"Scrollback",
 	(const struct binding[]){
 		{ "/", "search", "search backwards", search, "search" },
-		{ "n", "next-match", "an older match", find_older, "older", has_query },
-		{ "N", "previous-match", "a newer match", find_newer, "newer", has_query },
+		{ "n", "next-match", "an older match", find_older, "next", has_query },
+		{ "N", "previous-match", "a newer match", find_newer, NULL, has_query },
 		{ "v", "select", "select lines", toggle_selection, "select" },
 		{ "y enter", "copy", "copy, and go back", copy_and_close, "copy" },
 		{ "q esc C-q", "back", "go back", view_close, "back" },
@@ -237,12 +237,13 @@ static void scrollback_draw(struct view *view, struct canvas *canvas, UNUSED str
 		return;
 	fit(self);
 	const int first = y_of(self, self->scroll.first);
+	canvas_fill(canvas, self->area, (struct style){ 0 });
 	screen_draw_rows(canvas, self->area, self->term, first);
 	if (!self->by_mouse || self->selection == SELECTION_DRAGGED)
 		tint(self, canvas, selected(self), self->selection ? ROLE_BADGE : ROLE_SELECTED);
 	struct span span;
 	for (int y = first - 1; self->query && y < first + self->area.height; y++)
-		for (int i = 0; finder_match(&span, self->term, y, self->query, i); i++)
+		for (int i = 0; span_match(&span, self->term, y, self->query, i); i++)
 			tint(self, canvas, span, ROLE_MATCH);
 	panel_scrollbar(canvas, rect_inset(self->area, -1, -1), self->scroll.first,
 	                self->scroll.count);

@@ -154,6 +154,7 @@ int shell_run(struct client *client, const struct agent_info *agent, struct erro
 {
 	static const struct view_type type = {
 		.keys = &shell_keys,
+		.echoes = true,
 		.modal = true,
 		.draw = shell_draw,
 		.header = shell_header,

@@ -169,6 +169,9 @@ static void dispatch(struct view *view, const struct key_event *event)
 void ui_input(struct ui *ui, const struct key_event *event)
 {
 	struct theme theme = theme_get();
+	const bool silent = event->type == INPUT_KEY && !ui->message[0] && ui->view_count &&
+	                    ui_top(ui)->type->echoes;
+	ui->input_ms = clock_now_ms();
 	switch (event->type) {
 	case INPUT_BACKGROUND:
 		if (ui->config->theme == CONFIG_THEME_AUTO)
@@ -186,8 +189,8 @@ void ui_input(struct ui *ui, const struct key_event *event)
 		if (ui->view_count && !ui->stopped)
 			dispatch(ui_top(ui), event);
 	}
-	ui->input_ms = clock_now_ms();
-	ui_redraw(ui);
+	if (!silent)
+		ui_redraw(ui);
 }
 
 static void on_input(void *context, const struct key_event *event)

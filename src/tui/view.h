@@ -23,6 +23,7 @@ struct view {
 struct view_type {
 	const struct keymap *keys;
 	bool floats; /* a dialog: the view beneath is drawn first */
+	bool echoes; /* a key shows only by what comes back for it, and needs no frame */
 	bool modal;  /* the keys that work everywhere do not work here */
 
 	/* AREA is blank, and at least UI_MIN_COLS wide and UI_MIN_ROWS - 2 high. */

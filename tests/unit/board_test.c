@@ -8,8 +8,8 @@
 #include "core/term/term.h"
 #include "store/agent_info.h"
 #include "tui/board.h"
-#include "tui/finder.h"
 #include "tui/pen.h"
+#include "tui/span.h"
 #include "tui/ui.h"
 
 static struct {
@@ -216,17 +216,17 @@ static void a_match_may_run_over_wrapped_rows(UNUSED void **state)
 {
 	feed("日本 \033[31mNee\033[mdle\r\n0123456789012345needle");
 	struct span span;
-	assert_true(finder_match(&span, world.term, 0, "needle", 0));
+	assert_true(span_match(&span, world.term, 0, "needle", 0));
 	assert_memory_equal(&span, (&(struct span){ { 5, 0 }, { 10, 0 } }), sizeof(span));
-	assert_true(finder_match(&span, world.term, 1, "needle", 0));
+	assert_true(span_match(&span, world.term, 1, "needle", 0));
 	assert_memory_equal(&span, (&(struct span){ { 16, 1 }, { 1, 2 } }), sizeof(span));
-	assert_false(finder_match(&span, world.term, 1, "needle", 1));
-	assert_false(finder_match(&span, world.term, 1, "Needle", 0));
-	assert_true(finder_match(&span, world.term, 0, "本", 0));
+	assert_false(span_match(&span, world.term, 1, "needle", 1));
+	assert_false(span_match(&span, world.term, 1, "Needle", 0));
+	assert_true(span_match(&span, world.term, 0, "本", 0));
 	assert_memory_equal(&span, (&(struct span){ { 2, 0 }, { 3, 0 } }), sizeof(span));
 
 	AUTO_FREE char *text =
-		finder_text(world.term, finder_span((struct spot){ 9, 2 }, (struct spot){ 2, 0 }));
+		span_text(world.term, span_between((struct spot){ 9, 2 }, (struct spot){ 2, 0 }));
 	assert_string_equal(text, "本 Needle\n0123456789012345needle");
 }
 
@@ -236,11 +236,11 @@ static void a_search_goes_through_the_history_and_round(UNUSED void **state)
 	for (int i = 0; i < 40; i++)
 		feed("\r\nhay");
 	int y = 5;
-	assert_true(finder_next(&y, world.term, "needle", 1));
+	assert_true(span_next_match(&y, world.term, "needle", 1));
 	assert_int_equal(y, -11);
-	assert_true(finder_next(&y, world.term, "needle", -1));
+	assert_true(span_next_match(&y, world.term, "needle", -1));
 	assert_int_equal(y, -11);
-	assert_false(finder_next(&y, world.term, "pin", -1));
+	assert_false(span_next_match(&y, world.term, "pin", -1));
 }
 
 #define board_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

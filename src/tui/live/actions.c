@@ -66,14 +66,15 @@ static bool is_grid(const struct view *view)
 	return board_layout(const_desk_of(view)->board) == BOARD_GRID;
 }
 
-/* Those that wait come before those that have finished unseen. */
+/* Those that wait come first; but from one of them, those that ended unseen get their turn. */
 static const struct agent_info *next_in_need(const struct view *view)
 {
 	const struct board *board = const_desk_of(view)->board;
 	const struct agent_info *unseen = NULL;
 	const struct agent_info *agent;
 	for (size_t i = 0; (agent = board_following(board, i)) && agent != selected(view); i++) {
-		if (badge_state(agent) == AGENT_WAITING)
+		if (badge_state(agent) == AGENT_WAITING ||
+		    (agent->unseen && badge_state(selected(view)) == AGENT_WAITING))
 			return agent;
 		if (agent->unseen && !unseen)
 			unseen = agent;

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "core/client/client.h"
 #include "core/job.h"
 #include "tui/board.h"
@@ -20,6 +21,8 @@ enum {
 	/* A grid's screens are cropped instead of made smaller than this, unless typed into. */
 	GRID_COLS_MIN = 60,
 	GRID_ROWS_MIN = 10,
+	CLOCK_WIDTH = 8,
+	MINUTE_MS = 60000,
 };
 
 int desk_running(const struct desk *desk)
@@ -110,15 +113,14 @@ static void write_clock(struct desk *desk, struct pen *pen)
 	const int64_t elapsed_ms = clock_wall_ms() - desk->session_started_ms;
 	if (!desk->session_started_ms || elapsed_ms < 0)
 		return;
-	const int64_t seconds = elapsed_ms / 1000;
-	const bool ticking = anyone_works(desk);
-	const int tick_ms = ticking ? 1000 : 60000;
-	char text[32];
-	const int len = snprintf(text, sizeof(text), "%02lld:%02d", (long long)(seconds / 3600),
-	                         (int)(seconds / 60 % 60));
-	snprintf(text + len, sizeof(text) - len, ticking ? ":%02d" : "   ", (int)(seconds % 60));
-	pen_right(pen, ROLE_MUTED, text);
-	pen_column_right(pen, 3);
+	const int64_t minutes = elapsed_ms / MINUTE_MS;
+	const bool ticking = minutes < 60 && anyone_works(desk);
+	const int tick_ms = ticking ? 1000 : MINUTE_MS;
+	struct units_text age = units_duration(MAX(elapsed_ms - elapsed_ms % tick_ms, 1000));
+	if (!ticking && minutes < 60)
+		snprintf(age.text, sizeof(age.text), "%dm", (int)minutes);
+	struct pen column = pen_column_right(pen, CLOCK_WIDTH);
+	pen_right(&column, ROLE_MUTED, age.text);
 	ui_redraw_in(desk->view.ui, tick_ms - elapsed_ms % tick_ms);
 }
 

@@ -92,6 +92,7 @@ static void draw_line(const struct log_view *log, struct pen pen, size_t index)
 	if (current)
 		pen_fill(&pen, ROLE_SELECTED);
 	pen_text(&pen, ROLE_ACCENT, current ? theme_glyph(GLYPH_POINTER) : " ");
+	pen_space(&pen, 1);
 	const struct units_text time = units_time(line->time_ms);
 	write_column(&pen, 8, ROLE_MUTED, time.text + strcspn(time.text, " ") + 1);
 	write_column(&pen, 7, roles[line->level], log_level_names[line->level]);

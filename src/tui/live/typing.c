@@ -113,6 +113,7 @@ static void typing_free(struct view *view)
 static const struct view_type typing_type = {
 	.keys = &typing_keys,
 	.floats = true,
+	.echoes = true,
 	.modal = true,
 	.status = typing_status,
 	.banner = typing_banner,

@@ -1,4 +1,4 @@
-#include "tui/finder.h"
+#include "tui/span.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ static struct spot spot_of(const struct term *term, int y, size_t offset, bool l
 	return (struct spot){ x + (last && cells[x].width == 2), y };
 }
 
-bool finder_match(struct span *out, const struct term *term, int y, const char *query, int index)
+bool span_match(struct span *out, const struct term *term, int y, const char *query, int index)
 {
 	const size_t len = strlen(query);
 	AUTO_BUFFER struct buffer row = { 0 };
@@ -48,14 +48,14 @@ bool finder_match(struct span *out, const struct term *term, int y, const char *
 	return true;
 }
 
-bool finder_next(int *y, const struct term *term, const char *query, int step)
+bool span_next_match(int *y, const struct term *term, const char *query, int step)
 {
 	const int history = term_history_rows(term);
 	const int total = history + term_rows(term);
 	for (int i = 1; i <= total; i++) {
 		const int row = (*y + history + total + i * step) % total - history;
 		struct span span;
-		if (finder_match(&span, term, row, query, 0)) {
+		if (span_match(&span, term, row, query, 0)) {
 			*y = row;
 			return true;
 		}
@@ -63,13 +63,13 @@ bool finder_next(int *y, const struct term *term, const char *query, int step)
 	return false;
 }
 
-struct span finder_span(struct spot a, struct spot b)
+struct span span_between(struct spot a, struct spot b)
 {
 	return a.y < b.y || (a.y == b.y && a.x <= b.x) ? (struct span){ a, b }
 	                                               : (struct span){ b, a };
 }
 
-char *finder_text(const struct term *term, struct span span)
+char *span_text(const struct term *term, struct span span)
 {
 	AUTO_FREE struct term_cell *cells = xcalloc(term_cols(term), sizeof(*cells));
 	struct buffer text = { 0 };

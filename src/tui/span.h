@@ -20,13 +20,13 @@ struct span {
  * Finds the match number INDEX among those that start in row Y; it may run on into wrapped rows.
  * Case matters only if QUERY, which must not be empty, has a capital.
  */
-bool finder_match(struct span *out, const struct term *term, int y, const char *query, int index);
+bool span_match(struct span *out, const struct term *term, int y, const char *query, int index);
 
 /* Steps *Y by STEP, round the ends, to the next row with a match. False if there is none. */
-bool finder_next(int *y, const struct term *term, const char *query, int step);
+bool span_next_match(int *y, const struct term *term, const char *query, int step);
 
 /* The span between two cells, in either order. */
-struct span finder_span(struct spot a, struct spot b);
+struct span span_between(struct spot a, struct spot b);
 
 /* With wrapped rows joined, and trailing blanks cut. */
-char *finder_text(const struct term *term, struct span span);
+char *span_text(const struct term *term, struct span span);
