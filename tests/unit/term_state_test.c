@@ -182,6 +182,8 @@ static void a_frame_holds_only_what_changed(UNUSED void **state)
 	assert_false(term_encode_frame(term, &stamp, &frame));
 	assert_int_equal(frame.len, 0);
 	feed(term, "!");
+	assert_false(term_row_changed(term, 0, stamp));
+	assert_true(term_row_changed(term, 1, stamp));
 	assert_true(term_encode_frame(term, &stamp, &frame));
 	assert_non_null(memmem(frame.data, frame.len, "second!", 7));
 	assert_null(memmem(frame.data, frame.len, "first", 5));

@@ -211,14 +211,14 @@ bool term_encode_frame(struct term *term, uint64_t *stamp, struct buffer *out)
 	code_shown(&codec, &term->shown);
 	code_place(&codec, term, &term->cursor);
 	for (int y = 0; y < term->rows; y++) {
-		if (MAX(term->page.rows[y]->stamp, term->all_stamp) > *stamp) {
+		if (term_row_changed(term, y, *stamp)) {
 			vt_codec_number(&codec, (uint64_t)y, 0, 0);
 			vt_codec_row(&codec, term->page.rows[y]);
 		}
 	}
 	/* A last number beyond the screen tells a whole frame from one cut short. */
 	vt_codec_number(&codec, (uint64_t)term->rows, 0, 0);
-	*stamp = term->clock++;
+	*stamp = term_stamp(term);
 	return true;
 }
 

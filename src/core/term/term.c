@@ -124,6 +124,16 @@ uint64_t term_scrolled_rows(const struct term *term)
 	return term->shown.scrolled_rows;
 }
 
+uint64_t term_stamp(struct term *term)
+{
+	return term->clock++;
+}
+
+bool term_row_changed(const struct term *term, int y, uint64_t stamp)
+{
+	return MAX(term->page.rows[y]->stamp, term->all_stamp) > stamp;
+}
+
 /* A row that is not on the screen is built in SPARE, which starts zeroed. */
 static const struct vt_row *find_row(const struct term *term, int y, struct vt_row *spare)
 {

@@ -191,6 +191,11 @@ void term_save(const struct term *term, int history_rows, struct buffer *out);
 /* Makes a new term, with the history limit of the saved one. BYTES need not be trusted. */
 int term_load(struct term **out, const void *bytes, size_t len, struct error *err);
 
+/* Names this moment, for term_row_changed(). */
+uint64_t term_stamp(struct term *term);
+/* Whether row Y of the screen, or its wrapping, may have changed since STAMP. 0 is before all. */
+bool term_row_changed(const struct term *term, int y, uint64_t stamp);
+
 /*
  * Appends a frame: the rows changed since *STAMP, and the size, cursor, modes, title, status and
  * counters; then advances *STAMP. Each watcher keeps its own stamp for this one term, and 0 asks
