@@ -1,6 +1,7 @@
 /* paddock resource add, rm, link, unlink and ls. */
 #include <errno.h>
 #include <langinfo.h>
+#include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -107,13 +108,18 @@ static void draw(struct tree *tree, const struct resource *resource, const char 
 	}
 }
 
+static bool locale_is_utf8(void)
+{
+	return setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
 static void print_tree(const struct resource_list *list)
 {
 	static const struct branches ascii = { "|-- ", "`-- ", "|   ", "    " };
 	static const struct branches lines = { "├── ", "└── ", "│   ", "    " };
 	AUTO_FREE bool *drawn = xcalloc(list->count, sizeof(bool));
 	AUTO_FREE bool *is_member = xcalloc(list->count, sizeof(bool));
-	struct tree tree = { list, strcmp(nl_langinfo(CODESET), "UTF-8") ? &ascii : &lines, drawn };
+	struct tree tree = { list, locale_is_utf8() ? &lines : &ascii, drawn };
 
 	for (size_t i = 0; i < list->count; i++) {
 		for (size_t j = 0; j < list->items[i].member_count; j++)

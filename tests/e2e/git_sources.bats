@@ -48,13 +48,13 @@ stall() {
 @test "a URL is found at /workspace/NAME, and its login goes nowhere" {
 	serve
 	run -0 paddock run --name a --with "$HTTP_URL" --with . --ref v1 -- sh -c \
-		"pwd; git log --format=%s; echo four >>README; cat /proc/*/environ /proc/*/cmdline .git/config |
+		"pwd; git log --format=%s; echo four >>README; cat /proc/*/environ /proc/*/cmdline .git/config 2>&1 |
 		grep -ac '${PASSWORD%?}[d]'; ls $REPO/README"
 	assert_equal "$output" $'/workspace/lib\nFirst commit\n0\n'"$REPO/README"
 	assert_contains "$(paddock diff a)" +four
 	paddock resource add part "$FILE_URL" --subpath src
 	assert_equal "$(paddock run --with part -- sh -c 'pwd; ls -A' | xargs)" '/workspace/part main.c'
-	assert_equal "$(ls -A "$PADDOCK_HOME/scratch")" ''
+	assert_equal "$(ls -A "$PADDOCK_HOME/tmp")" ''
 	refute_contains "$(paddock log --json && paddock ls --json)" "$PASSWORD"
 	run -1 grep -rl "$PASSWORD" "$PADDOCK_HOME" "$HOME"
 }
@@ -103,7 +103,7 @@ stall() {
 		run -0 unshare -Urm bash -c 'mount -t tmpfs -o "size=$1,mode=700" none "$PADDOCK_HOME" || exit
 			paddock run --with "$2" -- true; echo "exit $? left [$(leftovers)]"; paddock quit' \
 			- "$size" "$FILE_URL"
-		[[ $output =~ [Nn]o\ space\ left|free\ some\ space ]] || fail "$output"
+		assert_contains "$output" "No space left on device"
 		assert_contains "$output" 'exit 125 left []'
 	done
 }
@@ -112,7 +112,7 @@ stall() {
 	serve
 	for ending in stop quit cancel; do
 		stall "$ending"
-		assert_equal "$(stat -c %a "$PADDOCK_HOME"/scratch/*)" 700
+		assert_equal "$(stat -c %a "$PADDOCK_HOME"/tmp/* | uniq)" 700
 		assert_contains "$(agent_field "$ending" reason)" 'fetching lib'
 		refute_contains "$(ps -o args= -p "$(fetchers | paste -sd,)")" "$PASSWORD"
 		case $ending in

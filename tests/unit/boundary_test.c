@@ -381,7 +381,7 @@ static void take_step(struct world *world)
 		strlist_add_owned(&plan, random_path(world));
 		keeper_clear_plan(lab.keeper, &plan);
 	} else if (choice < 398) {
-		keeper_shed(lab.keeper);
+		keeper_shed(lab.keeper, 0);
 	} else {
 		/* Longer than a file takes to settle, so that entries come to be trusted. */
 		usleep(55000);

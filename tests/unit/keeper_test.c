@@ -228,8 +228,12 @@ static void a_batch_in_flight_brings_nothing_back(UNUSED void **state)
 static void pressure_sheds_the_older_half(UNUSED void **state)
 {
 	look_up("a b c d");
-	keeper_shed(lab.keeper);
+	keeper_shed(lab.keeper, 1);
 	assert_string_equal(lab_cached(), "c d ");
+	keeper_shed(lab.keeper, 2);
+	assert_string_equal(lab_cached(), "c d ");
+	lab_stop();
+	lab_start();
 	lab_configure("cache: {max_rss: 1K}");
 	look_up("e f");
 	assert_string_equal(lab_cached(), "e f ");

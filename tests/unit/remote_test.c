@@ -61,6 +61,7 @@ static void bad_urls_are_refused_without_being_repeated(UNUSED void **state)
 		"https://a:SECRET@/x",
 		"https://a:SECRET@[::1/x",
 		"file://SECRET/x",
+		"http://a:SECRET@h:/x",
 		"SECRET:",
 	};
 	AUTO_FREE char *huge = xasprintf("https://h/%9000s", "");
@@ -359,7 +360,7 @@ static void ssh_is_the_operators_own_and_its_failures_say_what_to_do(UNUSED void
 	sh("echo 'Host key verification failed.' >refusal");
 	assert_fails(url, NULL, NULL, "Host key verification failed; connect once with ssh");
 	sh("echo 'write error: No space left on device' >refusal");
-	assert_fails(url, NULL, NULL, "free some space");
+	assert_fails(url, NULL, NULL, "No space left on device");
 	assert_int_equal(lab.err.code, ENOSPC);
 	sh(": >refusal");
 	assert_fails(url, NULL, NULL, "git ended with status 128");

@@ -24,6 +24,8 @@ enum {
 	/* A PSI trigger takes milliseconds to close, which a short command should not wait for. */
 	FIRST_TICK_MAX_MS = 1000,
 	SHED_GAP_MS = 1000,
+	/* When the whole machine is short of memory, dropping this few would not help it. */
+	NEGLIGIBLE_ENTRIES = 256,
 	/* A busy cache uses its freed pages again at once, so it keeps a few. */
 	BUSY_SPARE_PAGES = 256,
 };
@@ -136,19 +138,21 @@ static int sweep(struct keeper *keeper, UNUSED const void *argument, struct erro
 	return trim(keeper, err);
 }
 
-static int drop_older_half(struct keeper *keeper, UNUSED const void *argument, struct error *err)
+static int drop_older_half(struct keeper *keeper, const void *argument, struct error *err)
 {
+	const int64_t *spared = argument;
 	struct cache_stats stats;
 
 	if (cache_stats_read(&stats, keeper->db, err) < 0)
 		return -1;
-	return boundary_cache_trim(keeper->db, stats.entries / 2, stats.bytes,
+	return boundary_cache_trim(keeper->db, MAX(stats.entries / 2, *spared), stats.bytes,
 	                           CACHE_EVICTED_PRESSURE, err);
 }
 
-void keeper_shed(struct keeper *keeper)
+void keeper_shed(struct keeper *keeper, int64_t spared)
 {
-	change_unasked(keeper, drop_older_half, NULL);
+	keeper->next_shed_ms = clock_now_ms() + SHED_GAP_MS;
+	change_unasked(keeper, drop_older_half, &spared);
 	db_release_memory(keeper->db);
 	malloc_trim(0);
 }
@@ -157,16 +161,15 @@ static void on_pressure(void *context)
 {
 	struct keeper *keeper = context;
 
-	if (clock_now_ms() < keeper->next_shed_ms)
-		return;
-	keeper->next_shed_ms = clock_now_ms() + SHED_GAP_MS;
-	keeper_shed(keeper);
+	if (clock_now_ms() >= keeper->next_shed_ms)
+		keeper_shed(keeper, NEGLIGIBLE_ENTRIES);
 }
 
 static void check_rss(struct keeper *keeper)
 {
-	if (keeper->limits.max_rss_bytes && pressure_rss_bytes() > keeper->limits.max_rss_bytes)
-		on_pressure(keeper);
+	if (keeper->limits.max_rss_bytes && clock_now_ms() >= keeper->next_shed_ms &&
+	    pressure_rss_bytes() > keeper->limits.max_rss_bytes)
+		keeper_shed(keeper, 0);
 }
 
 static void sweep_unasked(struct keeper *keeper)

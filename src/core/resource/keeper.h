@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 struct db;
 struct error;
 struct event_base;
@@ -35,5 +37,8 @@ int keeper_handle(struct keeper *keeper, const struct fields *request, struct er
  */
 void keeper_clear_plan(struct keeper *keeper, const struct strlist *boundaries);
 
-/* The hook for memory pressure: drops the older half of the entries, and SQLite's page cache. */
-void keeper_shed(struct keeper *keeper);
+/*
+ * The hook for memory pressure: frees SQLite's page cache, and drops the older half of the entries,
+ * but never the newest SPARED.
+ */
+void keeper_shed(struct keeper *keeper, int64_t spared);

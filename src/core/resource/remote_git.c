@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -19,6 +20,7 @@
 enum {
 	LINE_BYTES_MAX = 400,
 	REASON_LINES_MAX = 2,
+	FULL_BELOW_BYTES = 1 << 20,
 };
 
 /* Those that point at another repository, make git print secrets, or open a dialog. */
@@ -226,16 +228,24 @@ static void add_reason(struct buffer *out, const struct remote_git *git)
 	}
 }
 
+/* When git cannot write a file of the work tree, it does not say why. */
+static bool disk_is_full(const struct remote_git *git, const char *dir)
+{
+	struct statvfs disk;
+
+	return remote_git_said(git, "No space left on device") ||
+	       remote_git_said(git, "Disk quota exceeded") ||
+	       (remote_git_said(git, "unable to write") && statvfs(dir, &disk) == 0 &&
+	        disk.f_bavail * disk.f_frsize < FULL_BELOW_BYTES);
+}
+
 static int explain(const struct remote_git *git, int status, struct error *err)
 {
 	static const char log_in[] = "; check the login, or store it with a git credential helper";
 	static const struct {
 		const char *sign;
 		const char *remedy;
-		int code;
 	} causes[] = {
-		{ "No space left on device", "; free some space", ENOSPC },
-		{ "Disk quota exceeded", "; free some space", EDQUOT },
 		{ "terminal prompts disabled", log_in },
 		{ "Authentication failed", log_in },
 		{ "Host key verification failed",
@@ -251,11 +261,7 @@ static int explain(const struct remote_git *git, int status, struct error *err)
 	add_reason(&reason, git);
 	if (reason.len == 0)
 		buffer_printf(&reason, "git ended with status %d", status);
-
-	const int failed = error_set(err, "%.*s%s", LINE_BYTES_MAX, reason.data, causes[i].remedy);
-
-	err->code = causes[i].code;
-	return failed;
+	return error_set(err, "%.*s%s", LINE_BYTES_MAX, reason.data, causes[i].remedy);
 }
 
 int remote_git_run(struct remote_git *git, const char *dir, const char *const *args,
@@ -285,5 +291,7 @@ int remote_git_run(struct remote_git *git, const char *dir, const char *const *a
 		                       .context = git };
 	const int status = process_run(&spec, &io, err);
 
+	if (status > 0 && disk_is_full(git, dir))
+		return error_code(err, ENOSPC, "cannot write the temporary clone");
 	return status > 0 ? explain(git, status, err) : status;
 }

@@ -138,7 +138,7 @@ static int parse_network(struct url *out, const char *scheme, const char *rest, 
 	const char *end = skip_host(host);
 	AUTO_FREE char *login = xstrndup(rest, at ? (size_t)(at - rest) : 0);
 
-	if (end && *end == ':')
+	if (end && *end == ':' && isdigit((unsigned char)end[1]))
 		end += 1 + strspn(end + 1, DIGITS);
 	if (!end || (*end != '/' && *end != '\0') || *rest == '-')
 		return error_set(err, "cannot use a URL with a bad host or port; "
