@@ -22,7 +22,7 @@ LDADD = libsupport.a libpaddock.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS) $(BUILT_SOURCES)
-EXTRA_DIST = README.md demo dev docs tests
+EXTRA_DIST = README.md demo dev docs profiles tests
 
 test-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $(check_PROGRAMS)

@@ -61,6 +61,17 @@ int file_make_dirs(int dir_fd, const char *path, mode_t mode, struct error *err)
 	return 0;
 }
 
+int file_make_temporary_dir(char **out, const char *prefix, struct error *err)
+{
+	const char *tmp = getenv("TMPDIR");
+	AUTO_FREE char *path = xasprintf("%s/%s-XXXXXX", tmp && *tmp == '/' ? tmp : "/tmp", prefix);
+
+	if (!mkdtemp(path))
+		return error_sys(err, "cannot make a directory like %s", path);
+	*out = take_ptr(&path);
+	return 0;
+}
+
 static int move_up(struct removal *removal, int dir_fd, const char *name)
 {
 	for (;;) {

@@ -22,8 +22,8 @@ const struct command_group command_groups[] = {
 	           &checkpoints_command, &rollback_command, &fork_command, &discard_command) },
 	{ "Look back", COMMANDS(&sessions_command, &replay_command, &search_command,
 	                        &export_command, &log_command) },
-	{ "Set up", COMMANDS(&resource_command, &boundary_command, &cache_command, &trust_command,
-	                     &gc_command, &doctor_command) },
+	{ "Set up", COMMANDS(&login_command, &resource_command, &boundary_command, &cache_command,
+	                     &trust_command, &gc_command, &doctor_command) },
 	{ 0 },
 };
 

@@ -92,17 +92,16 @@ static int run_to_the_end(struct client *client, const struct id_list *ids, stru
 static int demo(UNUSED const struct args *args, struct error *err)
 {
 	const bool headless = !print_is_interactive();
-	const char *tmp = getenv("TMPDIR");
-	AUTO_FREE char *top = path_join(tmp && *tmp == '/' ? tmp : "/tmp", "paddock-demo-XXXXXX");
+	AUTO_FREE char *top = NULL;
 	AUTO_CLIENT struct client *client = NULL;
 	AUTO_ID_LIST struct id_list ids = { 0 };
 	struct error ignored;
 	int status;
 
-	if ((!headless && console_check(err) < 0) || client_open(&client, &print_progress, err) < 0)
+	if ((!headless && console_check(err) < 0) ||
+	    client_open(&client, &print_progress, err) < 0 ||
+	    file_make_temporary_dir(&top, "paddock-demo", err) < 0)
 		return -1;
-	if (!mkdtemp(top))
-		return error_sys(err, "cannot make a directory like %s", top);
 
 	AUTO_FREE char *shop = path_join(top, "shop");
 

@@ -123,8 +123,8 @@ static int begin_run(const struct headless *headless, struct stream *stream, str
 /* An agent's own exit status speaks for itself. */
 static void say_how_it_ended(const struct headless *headless, const struct agent_info *agent)
 {
-	const bool own_status =
-		agent->state == AGENT_FAILED && agent->exit_code > 0 && headless->count == 1;
+	const bool own_status = agent->state == AGENT_FAILED && agent->exit_code > 0 &&
+	                        headless->count == 1 && !agent->profile;
 
 	if (agent->check == CHECK_FAILED && agent->state == AGENT_DONE)
 		print_note("%s: its check failed; see: paddock screen %s --check", agent->name,

@@ -1,4 +1,5 @@
 /* paddock run and paddock resume. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,6 +50,20 @@ static int read_limits(struct agent_spec *spec, const struct args *args, struct 
 	return 0;
 }
 
+static int read_budget(struct agent_spec *spec, const char *text, struct error *err)
+{
+	char *end = NULL;
+	const double usd = text ? strtod(text + (*text == '$'), &end) : 0;
+
+	if (!text)
+		return 0;
+	if (*end || !(usd >= 1e-6 && usd <= 1e6))
+		return command_misuse(err, "--budget takes US dollars, such as 2.50, not '%s'",
+		                      text);
+	spec->budget_micro_usd = llround(usd * 1e6);
+	return 0;
+}
+
 static int read_operands(struct agent_spec *spec, const struct args *args, struct error *err)
 {
 	const struct strlist *words = &args->operands;
@@ -57,6 +72,9 @@ static int read_operands(struct agent_spec *spec, const struct args *args, struc
 		return command_misuse(
 			err, "run needs a profile, or -- and a command; see: paddock run --help");
 	if (args->dashes_at == 0) {
+		if (args_has(args, "events") || args_has(args, "budget"))
+			return command_misuse(err, "--events and --budget need a profile: a plain "
+			                           "command reports no events and no cost");
 		strlist_add_all(&spec->argv, strlist_items(words));
 		return 0;
 	}
@@ -89,7 +107,8 @@ static int read_options(struct draft *draft, const struct args *args, struct err
 	    (draft->name && agent_name_check(draft->name, err) < 0) ||
 	    args_get_int(&draft->copies, args, "count", 1, AGENTS_MAX, err) < 0 ||
 	    args_get_choice(&choice, args, "strategy", strategies, err) < 0 ||
-	    read_size(spec, args_get(args, "size"), err) < 0 || read_limits(spec, args, err) < 0)
+	    read_size(spec, args_get(args, "size"), err) < 0 || read_limits(spec, args, err) < 0 ||
+	    read_budget(spec, args_get(args, "budget"), err) < 0)
 		return -EXIT_USAGE;
 	return 0;
 }
@@ -108,6 +127,10 @@ static int run(const struct args *args, struct error *err)
 	AUTO_FREE char *dir = getcwd(NULL, 0);
 	const struct launch_options options = { .owned = how == ATTEND_HEADLESS };
 
+	if (args_has(args, "events"))
+		draft.mode = PROFILE_EVENTS;
+	else if (how == ATTEND_HEADLESS)
+		draft.mode = PROFILE_UNATTENDED;
 	if (!dir)
 		(void)error_sys(err, "cannot find the current directory");
 	if (!dir || client_open(&client, &print_progress, err) < 0 ||
@@ -128,6 +151,8 @@ const struct command run_command = {
 			{ "count", "N", "start N of them, as NAME-1, NAME-2 and so on" },
 			{ "check", "COMMAND",
 	                  "judge its work with this, after each turn and at the end" },
+			{ "events", NULL,
+	                  "run a profile on its JSON stream, drawn as a transcript" },
 			{ "with", "RESOURCE...",
 	                  "a path, git URL or registered name to work on; by default, the current "
 	                  "directory's boundary" },
@@ -137,6 +162,7 @@ const struct command run_command = {
 			{ "env", "NAME[=VALUE]...", "pass this variable in" },
 			{ "timeout", "DURATION", "stop it after this long" },
 			{ "memory", "SIZE", "stop it if it uses more" },
+			{ "budget", "USD", "stop it once it reports this cost" },
 			{ "strategy", "HOW", "auto, copy or overlay: how its workspace is made" },
 			{ "size", "COLSxROWS", "its terminal while no console shows it (120x40)" },
 			ATTEND_OPTIONS,

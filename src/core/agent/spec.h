@@ -55,6 +55,21 @@ struct agent_spec {
 	int64_t checkpoints_max;
 	int64_t recording_max_bytes;
 
+	/* From its profile. These and argv are templates: see core/profile/template.h. */
+	struct strlist resume_argv;
+	char *key_name; /* the variable that holds its API key */
+	char *events;   /* the format of its JSON stream; NULL if it runs on a terminal */
+	int64_t budget_micro_usd;
+	struct strlist settings;     /* NAME=VALUE */
+	struct strlist state_dirs;   /* these, and the paths below, are relative to its HOME */
+	struct strlist shared_dirs;  /* those of them that come from the profile's login */
+	struct strlist private_dirs; /* in those, and yet its own */
+	struct strlist copies;       /* from the operator's HOME */
+	struct strlist seeds;        /* a path, a line feed, and the text */
+	struct strlist rules;        /* "STATE title REGEX" or "STATE screen REGEX" */
+	char *conversation_files;    /* a glob */
+	char *conversation_id;       /* a regular expression */
+
 	/* A fork starts from a checkpoint of another agent. */
 	int64_t parent_id;
 	char *parent_name;

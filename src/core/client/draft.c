@@ -46,7 +46,11 @@ static int resolve_read_only(struct agent_spec *spec, const struct home *home, c
 			              : error_set(err, "--ro needs a path");
 		if (sandbox_check_read_only(real, strlist_items(&targets), home->state, err) < 0)
 			return -1;
-		xstrset(path, real);
+		/* An agent that is told of a path by a link's name must find it there: the sandbox
+		 * makes the link. */
+		if (**path != '/' ||
+		    sandbox_check_read_only(*path, strlist_items(&targets), home->state, err) < 0)
+			xstrset(path, real);
 	}
 	return 0;
 }
@@ -81,10 +85,9 @@ int draft_complete(struct draft *draft, struct client *client, const char *dir,
 
 	if (config_load(&config, home, err) < 0)
 		return -1;
-	if (draft->spec.profile)
-		return error_set(
-			err, "there is no profile called %s; to run a command, put -- before it",
-			draft->spec.profile);
+	if (draft->spec.profile &&
+	    profile_apply(&draft->spec, &draft->env, draft->mode, &config, home, err) < 0)
+		return -1;
 	for (size_t i = 0; i < draft->env.count; i++) {
 		if (grants_add(&draft->grants, &draft->spec.env, draft->env.items[i], err) < 0)
 			return -1;

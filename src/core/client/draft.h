@@ -3,6 +3,7 @@
 
 #include "core/agent/grants.h"
 #include "core/agent/spec.h"
+#include "core/profile/profile.h"
 
 struct client;
 struct error;
@@ -12,7 +13,8 @@ struct progress;
 struct draft {
 	char *name; /* NULL to have one chosen */
 	enum naming naming;
-	int64_t copies; /* how many agents to make of it; 0 is one */
+	int64_t copies;         /* how many agents to make of it; 0 is one */
+	enum profile_mode mode; /* if the spec names a profile */
 	struct agent_spec spec;
 	struct grants grants;
 

@@ -109,7 +109,7 @@ static int spawn(struct check *check, struct error *err)
 	AUTO_FD int theirs = ends[1];
 	const struct sandbox_program program = {
 		.argv = (const char *const[]){ "/bin/sh", "-c", worker->spec.check, NULL },
-		.env = strlist_items(&worker->orders.grants),
+		.env = strlist_items(&worker->env),
 		.dir = worker->spec.dir,
 		.fds = (const int[]){ -1, theirs, theirs },
 	};

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/fault.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -19,6 +20,7 @@
 #include "core/worker/report.h"
 #include "core/worker/shells.h"
 #include "core/worker/status.h"
+#include "core/worker/stream.h"
 #include "core/worker/tape.h"
 #include "core/workspace/workspace.h"
 
@@ -78,6 +80,7 @@ void life_sandbox_gone(struct worker *worker, const struct error *why)
 	workspace_release(&worker->claim_fd);
 	fault_point("worker.drain");
 	pump_drain(worker->pump);
+	stream_drain(worker->stream);
 	if (worker->exited_ns)
 		tape_mark(worker->tape, MARK_END, process_exit_code(worker->wait_status), NULL);
 
@@ -109,13 +112,14 @@ void life_interrupt(struct worker *worker)
 		report_fault(worker, FAULT_STREAM, "interrupt", &err);
 }
 
-/* FAILURE may be NULL. */
+/* FAILURE may be NULL. One that its event stream tells of goes first. */
 static void report_exit(const struct worker *worker, const char *failure)
 {
 	AUTO_FIELDS struct fields body = { 0 };
 
 	fields_add_int(&body, "status", worker->wait_status);
 	fields_add_int(&body, "time_ns", worker->exited_ns);
+	fields_add(&body, "failure", stream_failure(worker->stream, worker->wait_status));
 	fields_add(&body, "failure", failure);
 	report(worker, MSG_EXITED, 0, &body);
 }
@@ -130,6 +134,9 @@ void life_checked(struct worker *worker, bool passed)
 static void on_command_exit(void *context, int wait_status, int64_t time_ns)
 {
 	struct worker *worker = context;
+
+	stream_drain(worker->stream);
+
 	const bool checks = worker->spec.check && WIFEXITED(wait_status) && !worker->interrupted &&
 	                    worker->phase == PHASE_COMMAND;
 	AUTO_FIELDS struct fields status = { 0 };
@@ -170,12 +177,13 @@ static void on_command_started(void *context)
 		status_begin(worker->status);
 }
 
-static void spawn(struct worker *worker, enum phase phase, const char *const *argv,
+static void spawn(struct worker *worker, enum phase phase, const char *const *argv, const int *fds,
                   const struct sandbox_program_events *events)
 {
 	const struct sandbox_program program = {
 		.argv = argv,
-		.env = strlist_items(&worker->orders.grants),
+		.env = strlist_items(&worker->env),
+		.fds = fds,
 		.dir = worker->spec.dir,
 		.cols = term_cols(worker->term),
 		.rows = term_rows(worker->term),
@@ -194,7 +202,17 @@ static void start_command(struct worker *worker)
 	const struct sandbox_program_events events = { on_terminal, on_failed, on_command_started,
 		                                       on_command_exit, worker };
 
-	spawn(worker, PHASE_COMMAND, strlist_items(&worker->spec.argv), &events);
+	int fds[] = { -1, -1, -1 };
+	struct error err;
+
+	pump_drain(worker->pump);
+	if (worker->spec.events && stream_open(&worker->stream, fds, worker, &err) < 0)
+		life_fail(worker, FAULT_FATAL, "spawn", &err);
+	else
+		spawn(worker, PHASE_COMMAND, strlist_items(&worker->argv),
+		      worker->stream ? fds : NULL, &events);
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		fd_close(&fds[i]);
 }
 
 /* It exists once the setup has succeeded, which a resume then skips. */
@@ -237,7 +255,7 @@ static void start_setup(struct worker *worker)
 
 	report_pair(worker, MSG_STATUS, "reason", "running its setup");
 	spawn(worker, PHASE_SETUP,
-	      (const char *const[]){ "/bin/sh", "-ec", worker->spec.setup, NULL }, &events);
+	      (const char *const[]){ "/bin/sh", "-ec", worker->spec.setup, NULL }, NULL, &events);
 }
 
 void life_shell_ended(struct worker *worker)

@@ -1,12 +1,16 @@
 #include "core/worker/prepare.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/fault.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "core/agent/changes.h"
 #include "core/job.h"
+#include "core/profile/conversation.h"
+#include "core/profile/dwelling.h"
+#include "core/profile/seeds.h"
+#include "core/profile/template.h"
 #include "core/sandbox/sandbox.h"
 #include "core/worker/life.h"
 #include "core/worker/report.h"
@@ -33,24 +37,71 @@ static void on_gone(void *context, const struct error *why)
 	life_sandbox_gone(context, why);
 }
 
+static void on_notice(void *context, const char *text)
+{
+	report_pair(context, MSG_NOTICE, "message", text);
+}
+
+static char *find_conversation(const struct worker *worker)
+{
+	if (!worker->orders.resumed)
+		return NULL;
+	if (worker->orders.conversation)
+		return xstrdup(worker->orders.conversation);
+	return conversation_find(&worker->spec, &worker->home, worker->orders.agent_id);
+}
+
+/* Sets the worker's argv and env. Only a profile's are templates. */
+static void furnish(struct seeds *seeds, struct worker *worker, const char *sandbox_home_dir)
+{
+	const struct agent_spec *spec = &worker->spec;
+	AUTO_FREE char *conversation = spec->profile ? find_conversation(worker) : NULL;
+	AUTO_FIELDS struct fields values = { 0 };
+
+	template_values(&values, spec, &worker->orders.grants, sandbox_home_dir, conversation);
+	template_expand_all(&worker->env, &spec->settings, &values);
+	strlist_add_all(&worker->env, strlist_items(&worker->orders.grants));
+	seeds_gather(seeds, spec, &values,
+	             &(struct progress){ .notice = on_notice, .context = worker });
+	if (!spec->profile) {
+		strlist_add_all(&worker->argv, strlist_items(&spec->argv));
+		return;
+	}
+	/* With no conversation to go on with, it begins anew. */
+	const bool continues = worker->orders.resumed && spec->resume_argv.count > 0 &&
+	                       (conversation || !(spec->conversation_files || spec->events));
+
+	template_expand_all(&worker->argv, continues ? &spec->resume_argv : &spec->argv, &values);
+}
+
 static int start_sandbox(struct worker *worker, struct error *err)
 {
 	const struct agent_spec *agent = &worker->spec;
-	AUTO_MOUNTS struct mount_list mounts = { 0 };
+	const int64_t id = worker->orders.agent_id;
 	const struct sandbox_events events = { on_ready, on_limit, on_gone, worker };
-	const struct sandbox_spec spec = {
+	AUTO_MOUNTS struct mount_list mounts = { 0 };
+	AUTO_SEEDS struct seeds seeds = { 0 };
+	struct sandbox_spec spec = {
 		.state_dir = worker->home.state,
 		.mounts = &mounts,
 		.read_only = strlist_items(&agent->read_only),
 		.programs = (const char *const[]){ agent->argv.items[0], NULL },
-		.host_network = agent->net && strcmp(agent->net, "open") == 0,
+		.host_network = text_equal(agent->net, "open"),
 		.limits = { agent->memory_bytes, agent->processes },
 	};
 
-	worker->claim_fd = workspace_claim(&worker->home, worker->orders.agent_id, err);
-	if (worker->claim_fd < 0 ||
-	    workspace_mounts(&mounts, &worker->home, worker->orders.agent_id, err) < 0)
+	worker->claim_fd = workspace_claim(&worker->home, id, err);
+	if (worker->claim_fd < 0 || workspace_mounts(&mounts, &worker->home, id, err) < 0 ||
+	    dwelling_mount(&mounts, agent, &worker->home, id, err) < 0)
 		return -1;
+
+	AUTO_FREE char *home_dir = sandbox_home(&spec);
+
+	furnish(&seeds, worker, home_dir);
+	if (worker->argv.count == 0)
+		return error_set(err, "nothing is left of its profile's command without a prompt");
+	spec.seeds = seeds.items;
+	spec.seed_count = seeds.count;
 	return sandbox_start(&worker->sandbox, worker->base, &spec, &events, err);
 }
 
@@ -102,11 +153,6 @@ static int create_workspaces(void *context, struct fields *result, const struct 
 static void on_step(void *context, const char *text)
 {
 	report_pair(context, MSG_STATUS, "reason", text);
-}
-
-static void on_notice(void *context, const char *text)
-{
-	report_pair(context, MSG_NOTICE, "message", text);
 }
 
 static void on_created(void *context, const struct fields *result, const struct error *err)

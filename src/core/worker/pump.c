@@ -150,6 +150,10 @@ int pump_write(struct pump *pump, const void *bytes, size_t len, struct error *e
 {
 	const struct worker *worker = pump->worker;
 
+	if (worker->stream)
+		return error_set(
+			err, "%s takes no input: it runs on its event stream, not on a terminal",
+			worker->orders.name);
 	if (!pump->pty || !worker->program_id)
 		return error_set(err, "%s is not taking input: its command is not running",
 		                 worker->orders.name);

@@ -118,7 +118,7 @@ static int open_shell(struct shell *shell, const struct fields *request, struct 
 		                         "sh",      script, NULL };
 	const struct sandbox_program program = {
 		.argv = script ? scripted : interactive,
-		.env = strlist_items(&worker->orders.grants),
+		.env = strlist_items(&worker->env),
 		.dir = worker->spec.dir,
 		.cols = (int)fields_get_int(request, "cols", worker->spec.cols),
 		.rows = (int)fields_get_int(request, "rows", worker->spec.rows),

@@ -35,6 +35,8 @@ struct worker {
 	bool halted; /* the supervisor has killed the sandbox */
 	bool interrupted;
 	struct job *workspace_job;
+	struct strlist argv; /* the command, and the variables of all that runs in the sandbox */
+	struct strlist env;
 	int claim_fd;
 	struct sandbox *sandbox;
 	int program_id;    /* of the setup or the command while it runs; else 0 */
@@ -44,6 +46,7 @@ struct worker {
 	struct term *term;
 	struct tape *tape;
 	struct pump *pump;
+	struct stream *stream; /* NULL unless its command writes events */
 	struct typist *typist;
 	struct viewers *viewers;
 	struct shells *shells;

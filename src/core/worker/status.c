@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "core/profile/rules.h"
 #include "core/term/term.h"
 #include "core/worker/checkpoints.h"
 #include "core/worker/probe.h"
@@ -14,7 +15,8 @@
 enum {
 	QUIET_MS = 1500,
 	REDRAW_MS = 400, /* output this soon after a resize is no sign of work */
-	CHANGE_MS = 50,  /* an agent that flips its state faster is heard only this often */
+	JUDGE_MS = 50, /* a flood, or an agent that keeps flipping its state, is looked at only this
+	                  often */
 };
 
 struct verdict {
@@ -25,9 +27,10 @@ struct verdict {
 
 struct status {
 	struct worker *worker;
+	struct rules *rules; /* NULL if its profile has none */
 	bool judging;
 	struct verdict shown;
-	int64_t shown_ms;
+	int64_t judged_ms;
 	int64_t active_ms; /* of the last output or input */
 	int64_t resized_ms;
 	bool quiet;
@@ -51,6 +54,22 @@ static bool judge_by_escape(struct verdict *out, const struct term *term)
 	return true;
 }
 
+/* Whether the agent itself has said what it is doing, in one way or another. */
+static bool judge_by_its_word(struct verdict *out, const struct status *status)
+{
+	const struct worker *worker = status->worker;
+
+	if (worker->stream) {
+		*out = (struct verdict){ AGENT_WORKING, "event stream" };
+		return true;
+	}
+	if (judge_by_escape(out, worker->term))
+		return true;
+	if (status->rules)
+		out->rule = rules_match(&out->state, status->rules, worker->term);
+	return out->rule != NULL;
+}
+
 static void judge_by_activity(struct verdict *out, const struct status *status)
 {
 	if (!status->quiet)
@@ -68,7 +87,7 @@ static void show(struct status *status, const struct verdict *verdict)
 	AUTO_FIELDS struct fields body = { 0 };
 
 	status->shown = *verdict;
-	status->shown_ms = clock_now_ms();
+
 	fields_add(&body, "state", state);
 	fields_add(&body, "rule", verdict->rule);
 	fields_add(&body, "reason", verdict->reason);
@@ -81,25 +100,27 @@ static void judge(struct status *status)
 	const struct worker *worker = status->worker;
 	const enum agent_state before = status->shown.state;
 	struct verdict verdict = { 0 };
-	const bool declared = judge_by_escape(&verdict, worker->term);
+	if (clock_now_ms() - status->judged_ms < JUDGE_MS) {
+		loop_arm_once(status->change_timer, JUDGE_MS);
+		return;
+	}
+	status->judged_ms = clock_now_ms();
+
+	const bool declared = judge_by_its_word(&verdict, status);
 
 	if (!declared)
 		judge_by_activity(&verdict, status);
 	if (verdict.state == before && verdict.rule == status->shown.rule &&
 	    strcmp(verdict.reason, status->shown.reason) == 0)
 		return;
-	if (clock_now_ms() - status->shown_ms < CHANGE_MS) {
-		loop_arm_once(status->change_timer, CHANGE_MS);
-		return;
-	}
 	show(status, &verdict);
 	if (verdict.state == AGENT_WAITING && before != AGENT_WAITING)
 		tape_mark(worker->tape, MARK_QUESTION, 0, *verdict.reason ? verdict.reason : NULL);
 	if (before != AGENT_WORKING || verdict.state == AGENT_WORKING)
 		return;
 
-	/* A plain command's turn ends when it asks for more; an agent says so itself. */
-	if (declared ? verdict.state == AGENT_IDLE : verdict.state == AGENT_WAITING) {
+	/* A plain command's turn ends when it asks for more, and an agent's when it falls idle. */
+	if (verdict.state == (declared || worker->spec.profile ? AGENT_IDLE : AGENT_WAITING)) {
 		tape_mark(worker->tape, MARK_TURN, 0, NULL);
 		checkpoints_request(worker->checkpoints, CHECKPOINT_TURN);
 	} else if (declared) {
@@ -123,7 +144,9 @@ static void on_quiet_timer(LOOP_CALLBACK(context))
 		return;
 	}
 	status->quiet = true;
-	status->reads_terminal = probe_reads_terminal(pump_fd(worker->pump));
+	/* An agent program always reads its terminal, so its own rules must say when it is waiting.
+	 */
+	status->reads_terminal = !status->rules && probe_reads_terminal(pump_fd(worker->pump));
 	judge(status);
 	checkpoints_request(worker->checkpoints, CHECKPOINT_SETTLED);
 }
@@ -162,6 +185,7 @@ void status_note_resize(struct status *status)
 
 void status_begin(struct status *status)
 {
+	status->rules = rules_new(&status->worker->spec.rules);
 	status->judging = status->quiet = true;
 	note_activity(status);
 	judge(status);
@@ -188,5 +212,6 @@ void status_free(struct status *status)
 {
 	loop_drop(&status->quiet_timer);
 	loop_drop(&status->change_timer);
+	rules_free(status->rules);
 	free(status);
 }

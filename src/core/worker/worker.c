@@ -18,6 +18,7 @@
 #include "core/worker/report.h"
 #include "core/worker/shells.h"
 #include "core/worker/status.h"
+#include "core/worker/stream.h"
 #include "core/worker/tape.h"
 #include "core/worker/typist.h"
 #include "core/worker/viewers.h"
@@ -143,9 +144,12 @@ static void take_apart(struct worker *worker)
 	viewers_free(worker->viewers);
 	typist_free(worker->typist);
 	pump_free(worker->pump);
+	stream_free(worker->stream);
 	tape_free(worker->tape);
 	term_free(worker->term);
 	channel_free(worker->channel);
+	strlist_free(&worker->argv);
+	strlist_free(&worker->env);
 	agent_spec_free(&worker->spec);
 	orders_free(&worker->orders);
 	home_free(&worker->home);

@@ -1,0 +1,42 @@
+# Claude Code. The sandbox is the boundary, so its own permission prompts are off.
+install: npm install -g @anthropic-ai/claude-code
+search: [.local/bin, .claude/local, .npm-global/bin]
+command: [claude, --dangerously-skip-permissions, --, "{prompt}"]
+resume: [claude, --dangerously-skip-permissions, --resume, "{conversation}"]
+conversation:
+  files: .claude/projects/*/*.jsonl
+  id: ^([0-9a-f-]{36})\.jsonl$
+
+events:
+  format: claude
+  # It reports its cost only at the end, so it is told the budget too.
+  command: [claude, --dangerously-skip-permissions, --print, --verbose, --output-format=stream-json,
+            "--max-budget-usd={budget}", --, "{prompt}"]
+  resume: [claude, --dangerously-skip-permissions, --print, --verbose, --output-format=stream-json,
+           "--max-budget-usd={budget}", --resume, "{conversation}", --, Continue the task.]
+
+keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
+login:
+  command: [claude, auth, login]
+  shared: [.claude]
+  private: [.claude/projects]
+  proof: .claude/.credentials.json
+variables:
+  - ANTHROPIC_BASE_URL
+  - ANTHROPIC_MODEL
+  - CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+  - CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1
+  - DISABLE_AUTOUPDATER=1
+hosts: [api.anthropic.com, platform.claude.com, claude.ai]
+
+state: [.claude]
+copy: [.claude/CLAUDE.md, .claude/rules, .claude/skills, .claude/commands, .claude/agents]
+seeds:
+  .claude.json: |
+    {"hasCompletedOnboarding": true,
+     "bypassPermissionsModeAccepted": true,
+     "customApiKeyResponses": {"approved": [{key_tail:json}], "rejected": []},
+     "projects": {{workspace:json}: {"hasTrustDialogAccepted": true},
+                  {dir:json}: {"hasTrustDialogAccepted": true}}}
+  .claude/settings.json: |
+    {"skipDangerousModePermissionPrompt": true}

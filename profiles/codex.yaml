@@ -1,0 +1,32 @@
+# Codex. The sandbox is the boundary, so its own approvals and sandbox are off.
+install: npm install -g @openai/codex
+search: [.local/bin, .npm-global/bin]
+command: [codex, --no-daemon, --dangerously-bypass-approvals-and-sandbox,
+          -c, 'projects={{workspace:json}={trust_level="trusted"}}', --, "{prompt}"]
+resume: [codex, --no-daemon, --dangerously-bypass-approvals-and-sandbox,
+         -c, 'projects={{workspace:json}={trust_level="trusted"}}', resume, "{conversation}"]
+conversation:
+  files: .codex/sessions/*/*/*/rollout-*.jsonl
+  id: ([0-9a-f-]{36})\.jsonl$
+
+events:
+  format: codex
+  command: [codex, exec, --json, --dangerously-bypass-approvals-and-sandbox, --skip-git-repo-check,
+            --, "{prompt}"]
+  resume: [codex, exec, resume, --json, --dangerously-bypass-approvals-and-sandbox,
+           --skip-git-repo-check, "{conversation}", Continue the task.]
+
+keys: [OPENAI_API_KEY, CODEX_API_KEY]
+login:
+  command: [codex, login]
+  shared: [.codex]
+  private: [.codex/sessions]
+  proof: .codex/auth.json
+variables: [OPENAI_BASE_URL]
+hosts: [api.openai.com, chatgpt.com, auth.openai.com]
+
+state: [.codex]
+copy: [.codex/AGENTS.md, .codex/prompts, .codex/skills, .agents/skills]
+seeds:
+  .codex/config.toml: |
+    check_for_update_on_startup = false

@@ -1,0 +1,33 @@
+# opencode. The sandbox is the boundary, so its own permission prompts are off.
+install: npm install -g opencode-ai
+search: [.opencode/bin, .local/bin, .npm-global/bin]
+command: [opencode, --auto, "--prompt={prompt}"]
+resume: [opencode, --auto, --session, "{conversation}"]
+conversation:
+  files: .local/share/opencode/log/*.log
+  id: created.* id=(ses_[0-9A-Za-z]+)
+status:
+  waiting: {screen: Permission required|esc dismiss}
+  working: {screen: esc (again to )?interrupt}
+
+events:
+  format: opencode
+  command: [opencode, run, --auto, --format=json, --, "{prompt}"]
+  resume: [opencode, run, --auto, --format=json, --session, "{conversation}", Continue the task.]
+
+keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, GOOGLE_GENERATIVE_AI_API_KEY, OPENROUTER_API_KEY, OPENCODE_API_KEY]
+login:
+  command: [opencode, auth, login]
+  shared: [.local/share/opencode]
+  private: [.local/share/opencode/log]
+  proof: .local/share/opencode/auth.json
+variables:
+  - OPENCODE_CONFIG_CONTENT
+  - OPENCODE_DISABLE_AUTOUPDATE=1
+  - OPENCODE_DB={home}/.local/state/opencode/opencode.db
+hosts: [api.anthropic.com, api.openai.com, generativelanguage.googleapis.com, openrouter.ai,
+        opencode.ai, "*.opencode.ai", models.dev]
+
+state: [.config/opencode, .cache/opencode, .local/share/opencode, .local/state/opencode]
+copy: [.config/opencode/AGENTS.md, .config/opencode/agents, .config/opencode/commands,
+       .config/opencode/skills, .agents/skills]

@@ -1,0 +1,91 @@
+/* paddock login: the profile's own sign-in, as an agent with an empty workspace and the host's
+ * network. */
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "cli/attend.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+#include "core/client/control.h"
+#include "core/client/draft.h"
+#include "core/client/launch.h"
+
+static int start(struct id_list *out, struct client *client, const char *profile, const char *dir,
+                 bool owned, struct error *err)
+{
+	AUTO_DRAFT struct draft draft = { .mode = PROFILE_LOGIN, .naming = NAMING_FLEXIBLE };
+
+	draft.name = xasprintf("login-%.32s", profile);
+	draft.spec.profile = xstrdup(profile);
+	/* The browser hands the token back to a port on the host's loopback. */
+	draft.spec.net = xstrdup("open");
+	if (draft_complete(&draft, client, dir, &print_progress, err) < 0)
+		return -1;
+	xstrset(&draft.spec.setup, NULL);
+	if (launch_plan(out, client, &draft, 1, &(struct launch_options){ .owned = owned }, err) <
+	    0)
+		return -1;
+	return launch_await(client, out->items[0], &print_progress, err);
+}
+
+/* Its agent has served once it has ended. */
+static int conclude(const struct id_list *ids, const char *profile, struct error *err)
+{
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_LIST struct agent_list agents = { 0 };
+
+	if (client_open(&client, &print_progress, err) < 0 ||
+	    client_list(client, CLIENT_ONCE, err) < 0)
+		return -1;
+	launch_collect(&agents, client, ids);
+	if (agents.count == 0)
+		return 0;
+
+	const struct agent_info *agent = &agents.items[0];
+
+	if (!agent_state_is_end(agent->state))
+		return error_set(err, "the sign-in is not over: paddock returns to %s",
+		                 agent->name);
+	if (control_discard(client, agent, err) < 0)
+		return -1;
+	if (agent->state != AGENT_DONE)
+		return error_set(err, "the sign-in to %s %s: %s", profile,
+		                 agent_state_names[agent->state], agent->reason);
+	print_line("Signed in. New %s agents use this login unless an API key is set.", profile);
+	return 0;
+}
+
+static int login(const struct args *args, struct error *err)
+{
+	const char *profile = args->operands.items[0];
+	AUTO_FREE char *dir = NULL;
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_ID_LIST struct id_list ids = { 0 };
+	enum attendance how;
+	struct error ignored;
+
+	if (attend_choose(&how, args, err) < 0 || client_open(&client, &print_progress, err) < 0 ||
+	    file_make_temporary_dir(&dir, "paddock-login", err) < 0)
+		return -1;
+
+	const int status = start(&ids, client, profile, dir, how == ATTEND_HEADLESS, err);
+
+	file_remove_tree(AT_FDCWD, dir, &ignored);
+	if (status < 0 || attend(&client, &ids, how, err) < 0)
+		return -1;
+	return conclude(&ids, profile, err);
+}
+
+const struct command login_command = {
+	.name = "login",
+	.operands = "PROFILE",
+	.summary = "sign in once for all of a profile's agents",
+	.details =
+		"Runs the program's own sign-in in a sandbox, and keeps the result in paddock's\n"
+		"state directory. Your own login is neither used nor changed. In the console,\n"
+		"press Enter to type into it, and leave the console when it is done.",
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = login,
+};

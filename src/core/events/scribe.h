@@ -1,0 +1,49 @@
+/* What the reader of a format can say of an event. Every text may be NULL, and is made safe. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/events/transcript.h"
+
+struct scribe {
+	struct buffer *drawn;
+	struct transcript_facts facts;
+	/* What was spent before the present conversation began. */
+	int64_t base_tokens;
+	int64_t base_cost_micro_usd;
+	bool mid_message; /* the last line is open for more of a message */
+	char *last_step;  /* the id of the last step that was counted */
+};
+
+/* The member at a path such as "part.state.input", or NULL. */
+const json_t *scribe_get(const json_t *object, const char *path);
+const char *scribe_text(const json_t *object, const char *path);
+bool scribe_is(const json_t *object, const char *path, const char *text);
+/* The sum of the counts at PATHS, which is ended by NULL. */
+int64_t scribe_sum(const json_t *object, const char *const *paths);
+/* -1 unless there is a sum of dollars at PATH. */
+int64_t scribe_micro_usd(const json_t *object, const char *path);
+
+void scribe_message(struct scribe *scribe, const char *text);
+/* A piece of a message that more may follow. */
+void scribe_message_piece(struct scribe *scribe, const char *text);
+/* INPUT is a text, or the tool's arguments. */
+void scribe_tool(struct scribe *scribe, const char *name, const json_t *input);
+void scribe_tool_output(struct scribe *scribe, const char *text, bool failed);
+/* Thinking, a retry, an unknown event or a broken line. */
+void scribe_aside(struct scribe *scribe, const char *label, const char *text);
+/* An error that it may get over. */
+void scribe_error(struct scribe *scribe, const char *text);
+
+void scribe_conversation(struct scribe *scribe, const char *id);
+/* A negative figure is not reported. The first is for the whole conversation, the second for more.
+ */
+void scribe_total_usage(struct scribe *scribe, int64_t tokens, int64_t cost_micro_usd);
+void scribe_add_usage(struct scribe *scribe, int64_t tokens, int64_t cost_micro_usd);
+
+void scribe_turn_ended(struct scribe *scribe);
+void scribe_turn_failed(struct scribe *scribe, const char *why);
+/* Ends an open line. */
+void scribe_close(struct scribe *scribe);

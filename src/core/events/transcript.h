@@ -1,0 +1,42 @@
+/* Reads an agent's JSON stream, a line at a time, and draws it as text for a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct buffer;
+struct error;
+struct transcript;
+
+/* Of a longer line only the beginning is shown. */
+enum {
+	TRANSCRIPT_LINE_BYTES_MAX = 8 << 20
+};
+
+struct transcript_facts {
+	char *conversation;     /* or NULL */
+	int64_t tokens;         /* over all its runs; -1 until it reports some */
+	int64_t cost_micro_usd; /* likewise */
+	int64_t turns;          /* that have ended in this run */
+	char *failure;          /* the last error that ended a turn, or NULL */
+};
+
+int transcript_check_format(const char *format, struct error *err);
+bool transcript_reports_cost(const char *format);
+
+/* FORMAT has been checked. EARLIER has the conversation, tokens and cost of its earlier runs. */
+struct transcript *transcript_new(const char *format, const struct transcript_facts *earlier);
+/* Accepts NULL. */
+void transcript_free(struct transcript *transcript);
+
+/* These append to DRAWN. Its only controls are line ends and styles of our own making. */
+void transcript_feed(struct transcript *transcript, const void *bytes, size_t len,
+                     struct buffer *drawn);
+/* What it wrote to stderr, which is shown as it is. */
+void transcript_feed_errors(struct transcript *transcript, const void *bytes, size_t len,
+                            struct buffer *drawn);
+void transcript_finish(struct transcript *transcript, struct buffer *drawn);
+
+/* They change with the transcript. */
+const struct transcript_facts *transcript_facts(const struct transcript *transcript);

@@ -1,0 +1,14 @@
+/* The id of the conversation that an agent had, from the files that it left. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct agent_spec;
+struct home;
+
+/* From the newest of its profile's conversation files that has one; or NULL. */
+char *conversation_find(const struct agent_spec *spec, const struct home *home, int64_t agent_id);
+
+/* An id comes from the agent and goes on a command line, so it must be one plain word. */
+bool conversation_is_valid(const char *id);

@@ -1,0 +1,296 @@
+#include "core/profile/definition.h"
+
+#include <regex.h>
+#include <string.h>
+
+#include "base/embed.h"
+#include "base/members.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "core/agent/spec.h"
+#include "core/config/config.h"
+#include "core/config/node.h"
+
+EMBED_TEXT(profile_claude, "profiles/claude.yaml");
+EMBED_TEXT(profile_codex, "profiles/codex.yaml");
+EMBED_TEXT(profile_gemini, "profiles/gemini.yaml");
+EMBED_TEXT(profile_opencode, "profiles/opencode.yaml");
+EMBED_TEXT(profile_shell, "profiles/shell.yaml");
+
+static const struct {
+	const char *name;
+	const char *text;
+} built_in[] = {
+	{ "claude", profile_claude },     { "codex", profile_codex }, { "gemini", profile_gemini },
+	{ "opencode", profile_opencode }, { "shell", profile_shell },
+};
+
+#define M(name) MEMBER(struct definition, name)
+
+static const struct member members[] = {
+	M(install),         M(search),        M(command),
+	M(resume),          M(keys),          M(variables),
+	M(hosts),           M(state),         M(copy),
+	M(seeds),           M(rules),         M(conversation_files),
+	M(conversation_id), M(events_format), M(events_command),
+	M(events_resume),   M(login_command), M(login_shared),
+	M(login_private),   M(login_proof),   { 0 },
+};
+
+#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* A list that is given takes the place of the one before. */
+static int read_list(struct strlist *out, const struct node *node, struct error *err)
+{
+	if (node)
+		strlist_free(out);
+	return node_texts(out, node, err);
+}
+
+/* One text is a shell script, which gets the prompt as $1. */
+static int read_command(struct strlist *out, const struct node *node, struct error *err)
+{
+	if (!node || node->kind != NODE_TEXT)
+		return read_list(out, node, err);
+	if (strstr(node->text, "{prompt}") || strstr(node->text, "{conversation}"))
+		return node_error(err, node,
+		                  "write a command with {prompt} or {conversation} as a list: "
+		                  "[program, \"{prompt}\"]");
+	strlist_free(out);
+	strlist_add_each(out, "/bin/sh", "-c", node->text, "sh", "{prompt}");
+	return 0;
+}
+
+static int check_home_path(const char *path, const struct node *node, struct error *err)
+{
+	AUTO_STRLIST struct strlist parts = { 0 };
+
+	strlist_split(&parts, path, '/');
+	AUTO_FREE char *normal = strlist_join(&parts, "/");
+
+	if (!*path || strcmp(path, normal) != 0 || path[0] == '~' || strchr(path, '\n') ||
+	    strlist_has(&parts, "..") || strlist_has(&parts, "."))
+		return node_error(
+			err, node,
+			"\"%.200s\" must be a plain path relative to HOME, such as .config/tool",
+			path);
+	return 0;
+}
+
+static int read_paths(struct strlist *out, const struct node *node, struct error *err)
+{
+	if (read_list(out, node, err) < 0)
+		return -1;
+	for (size_t i = 0; node && i < out->count; i++) {
+		if (check_home_path(out->items[i], node, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_path(char **out, const struct node *node, struct error *err)
+{
+	return node_text(out, node, err) < 0 || (node && check_home_path(*out, node, err) < 0) ? -1
+	                                                                                       : 0;
+}
+
+static int read_pattern(char **out, const struct node *node, struct error *err)
+{
+	char why[128];
+	regex_t compiled;
+
+	if (!node || node_text(out, node, err) < 0)
+		return node ? -1 : 0;
+
+	const int code = regcomp(&compiled, *out, REG_EXTENDED | REG_NEWLINE);
+
+	if (code == 0) {
+		regfree(&compiled);
+		return 0;
+	}
+	regerror(code, &compiled, why, sizeof(why));
+	return node_error(err, node, "not a regular expression: %s", why);
+}
+
+/* Seeds are laid over those before them one by one, and an empty one takes its path away. */
+static int read_seeds(struct strlist *seeds, const struct node *map, struct error *err)
+{
+	AUTO_STRLIST struct strlist earlier = *seeds;
+
+	*seeds = (struct strlist){ 0 };
+	if (node_check_map(map, NULL, err) < 0)
+		return -1;
+	for (size_t i = 0; i < earlier.count; i++) {
+		AUTO_FREE char *path = xstrndup(earlier.items[i], strcspn(earlier.items[i], "\n"));
+
+		if (!node_get(map, path))
+			strlist_add(seeds, earlier.items[i]);
+	}
+	for (size_t i = 0; map && i < map->count; i++) {
+		const struct node *seed = map->items[i];
+		AUTO_FREE char *text = NULL;
+
+		if (seed->kind == NODE_EMPTY)
+			continue;
+		if (check_home_path(seed->key, seed, err) < 0 || node_text(&text, seed, err) < 0)
+			return -1;
+		strlist_add_owned(seeds, xasprintf("%s\n%s", seed->key, text));
+	}
+	return 0;
+}
+
+static int read_rules(struct strlist *rules, const struct node *map, struct error *err)
+{
+	static const char *const states[] = { "waiting", "working", "idle", NULL };
+	static const char *const places[] = { "title", "screen", NULL };
+
+	if (!map || node_check_map(map, states, err) < 0)
+		return map ? -1 : 0;
+	strlist_free(rules);
+	for (const char *const *state = states; *state; state++) {
+		if (node_check_map(node_get(map, *state), places, err) < 0)
+			return -1;
+		for (const char *const *place = places; *place; place++) {
+			AUTO_FREE char *pattern = NULL;
+
+			if (read_pattern(&pattern, node_get(node_get(map, *state), *place), err) <
+			    0)
+				return -1;
+			if (pattern)
+				strlist_add_owned(rules,
+				                  xasprintf("%s %s %s", *state, *place, pattern));
+		}
+	}
+	return 0;
+}
+
+static int read_sections(struct definition *out, const struct node *root, struct error *err)
+{
+	const struct node *events = node_get(root, "events");
+	const struct node *login = node_get(root, "login");
+	const struct node *conversation = node_get(root, "conversation");
+
+	if (node_check_map(events, KEYS("format", "command", "resume"), err) < 0 ||
+	    node_text(&out->events_format, node_get(events, "format"), err) < 0 ||
+	    read_command(&out->events_command, node_get(events, "command"), err) < 0 ||
+	    read_command(&out->events_resume, node_get(events, "resume"), err) < 0)
+		return -1;
+	if (node_check_map(login, KEYS("command", "shared", "private", "proof"), err) < 0 ||
+	    read_command(&out->login_command, node_get(login, "command"), err) < 0 ||
+	    read_paths(&out->login_shared, node_get(login, "shared"), err) < 0 ||
+	    read_paths(&out->login_private, node_get(login, "private"), err) < 0 ||
+	    read_path(&out->login_proof, node_get(login, "proof"), err) < 0)
+		return -1;
+	if (node_check_map(conversation, KEYS("files", "id"), err) < 0 ||
+	    read_path(&out->conversation_files, node_get(conversation, "files"), err) < 0)
+		return -1;
+	return read_pattern(&out->conversation_id, node_get(conversation, "id"), err);
+}
+
+static int read_layer(struct definition *out, const struct node *root, struct error *err)
+{
+	if (node_check_map(root,
+	                   KEYS("command", "resume", "install", "search", "keys", "variables",
+	                        "hosts", "state", "copy", "seeds", "status", "conversation",
+	                        "events", "login"),
+	                   err) < 0 ||
+	    read_command(&out->command, node_get(root, "command"), err) < 0 ||
+	    read_command(&out->resume, node_get(root, "resume"), err) < 0 ||
+	    node_text(&out->install, node_get(root, "install"), err) < 0 ||
+	    read_paths(&out->search, node_get(root, "search"), err) < 0 ||
+	    read_list(&out->keys, node_get(root, "keys"), err) < 0 ||
+	    node_texts(&out->variables, node_get(root, "variables"), err) < 0 ||
+	    node_texts(&out->hosts, node_get(root, "hosts"), err) < 0 ||
+	    read_paths(&out->state, node_get(root, "state"), err) < 0 ||
+	    read_paths(&out->copy, node_get(root, "copy"), err) < 0 ||
+	    read_seeds(&out->seeds, node_get(root, "seeds"), err) < 0 ||
+	    read_rules(&out->rules, node_get(root, "status"), err) < 0)
+		return -1;
+	return read_sections(out, root, err);
+}
+
+static int check_whole(const struct definition *definition, const struct node *node,
+                       struct error *err)
+{
+	const struct strlist *state = &definition->state;
+
+	if (definition->command.count == 0)
+		return node_error(err, node, "a profile needs a command");
+	if (definition->events_command.count > 0 && !definition->events_format)
+		return node_error(err, node, "events needs a format");
+	if (definition->login_command.count > 0 &&
+	    (!definition->login_proof || definition->login_shared.count == 0))
+		return node_error(
+			err, node,
+			"login needs a shared directory, and the proof that a login leaves in it");
+	for (size_t i = 0; i < definition->login_shared.count; i++) {
+		if (!strlist_has(state, definition->login_shared.items[i]))
+			return node_error(err, node, "login shares %s, which state must list too",
+			                  definition->login_shared.items[i]);
+	}
+	for (size_t i = 0; i < state->count; i++) {
+		for (size_t j = 0; j < state->count; j++) {
+			if (i != j && path_within(state->items[i], state->items[j]))
+				return node_error(err, node, "state lists %s, which lies in %s",
+				                  state->items[i], state->items[j]);
+		}
+	}
+	return 0;
+}
+
+void definition_list(struct strlist *out, const struct config *config)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		strlist_add(out, built_in[i].name);
+	for (size_t i = 0; config->profiles && i < config->profiles->count; i++) {
+		if (!strlist_has(out, config->profiles->items[i]->key))
+			strlist_add(out, config->profiles->items[i]->key);
+	}
+}
+
+static int refuse_unknown(const struct config *config, const char *name, struct error *err)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	definition_list(&names, config);
+	const char *nearest = text_nearest(name, strlist_items(&names));
+	AUTO_FREE char *all = strlist_join(&names, ", ");
+
+	if (nearest)
+		return error_set(err,
+		                 "there is no profile called %s; did you mean %s? To run a "
+		                 "command, put -- before it",
+		                 name, nearest);
+	return error_set(
+		err,
+		"there is no profile called %s (there are %s); to run a command, put -- before it",
+		name, all);
+}
+
+int definition_load(struct definition *out, const struct config *config, const char *name,
+                    struct error *err)
+{
+	const struct node *override = node_get(config->profiles, name);
+	AUTO_NODE struct node *base = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+		if (strcmp(built_in[i].name, name) == 0 &&
+		    (node_parse(&base, name, built_in[i].text, strlen(built_in[i].text), err) < 0 ||
+		     read_layer(out, base, err) < 0))
+			return -1;
+	}
+	if (!base && !override)
+		return refuse_unknown(config, name, err);
+	/* It names a directory. */
+	if (agent_name_check(name, err) < 0)
+		return node_error(err, override,
+		                  "a profile's name is letters, digits, '.', '_' and '-'");
+	if (override && read_layer(out, override, err) < 0)
+		return -1;
+	return check_whole(out, override ? override : base, err);
+}
+
+void definition_free(struct definition *definition)
+{
+	members_free(definition, members);
+}

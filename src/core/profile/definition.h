@@ -1,0 +1,32 @@
+/* One profile as it is written, read and checked. docs/profiles.md describes the keys. */
+#pragma once
+
+#include "base/strlist.h"
+
+struct config;
+struct error;
+
+struct definition {
+	char *install;
+	struct strlist search;
+	struct strlist command, resume;
+	struct strlist keys, variables, hosts;
+	struct strlist state, copy, seeds, rules;
+	char *conversation_files, *conversation_id;
+
+	char *events_format;
+	struct strlist events_command, events_resume;
+
+	struct strlist login_command, login_shared, login_private;
+	char *login_proof;
+};
+
+#define AUTO_DEFINITION CLEANUP(definition_free)
+
+/* Release *OUT, zeroed at first, either way. */
+int definition_load(struct definition *out, const struct config *config, const char *name,
+                    struct error *err);
+void definition_free(struct definition *definition);
+
+/* Adds the name of every profile. */
+void definition_list(struct strlist *out, const struct config *config);

@@ -1,0 +1,208 @@
+#include "core/profile/profile.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "core/agent/spec.h"
+#include "core/events/transcript.h"
+#include "core/profile/definition.h"
+#include "core/profile/dwelling.h"
+
+static bool is_program(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
+}
+
+/* Gives NAME itself if it is on PATH, else where an installer put it, else NULL. */
+static char *find_program(const struct definition *definition, const char *name)
+{
+	AUTO_STRLIST struct strlist dirs = { 0 };
+	const char *path = getenv("PATH");
+	const char *home = getenv("HOME");
+
+	/* A relative one lies in the workspace, which does not exist yet. */
+	if (strchr(name, '/'))
+		return name[0] != '/' || is_program(name) ? xstrdup(name) : NULL;
+	strlist_split(&dirs, path ? path : "/usr/bin:/bin", ':');
+
+	const size_t on_path = dirs.count;
+
+	for (size_t i = 0; home && i < definition->search.count; i++)
+		strlist_add_owned(&dirs, path_join(home, definition->search.items[i]));
+	for (size_t i = 0; i < dirs.count; i++) {
+		AUTO_FREE char *candidate = path_join(dirs.items[i], name);
+
+		if (is_program(candidate))
+			return xstrdup(i < on_path ? name : candidate);
+	}
+	return NULL;
+}
+
+static int take_command(struct strlist *out, const struct strlist *command,
+                        const struct definition *definition, struct error *err)
+{
+	if (command->count == 0)
+		return 0;
+
+	char *program = find_program(definition, command->items[0]);
+
+	if (!program)
+		return error_set(err, "%s is not installed, or not on PATH%s%s", command->items[0],
+		                 definition->install ? "; install it with: " : "",
+		                 definition->install ? definition->install : "");
+	strlist_add_owned(out, program);
+	strlist_add_all(out, strlist_items(command) + 1);
+	return 0;
+}
+
+static bool mentions(const struct strlist *words, const char *placeholder)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		if (strstr(words->items[i], placeholder))
+			return true;
+	}
+	return false;
+}
+
+static int choose_commands(struct agent_spec *spec, const struct definition *definition,
+                           enum profile_mode mode, struct error *err)
+{
+	const bool has_events = definition->events_command.count > 0;
+	const bool events = mode == PROFILE_EVENTS || (mode == PROFILE_UNATTENDED && has_events);
+
+	if (mode == PROFILE_LOGIN && definition->login_command.count == 0)
+		return error_set(err, "it has no login");
+	if (mode == PROFILE_LOGIN)
+		return take_command(&spec->argv, &definition->login_command, definition, err);
+	if (events && !has_events)
+		return error_set(err, "it has no event stream; leave out --events");
+	if (events && transcript_check_format(definition->events_format, err) < 0)
+		return -1;
+	if (take_command(&spec->argv, events ? &definition->events_command : &definition->command,
+	                 definition, err) < 0 ||
+	    take_command(&spec->resume_argv,
+	                 events ? &definition->events_resume : &definition->resume, definition,
+	                 err) < 0)
+		return -1;
+	if (events && !spec->prompt && mentions(&spec->argv, "{prompt}"))
+		return error_set(err, "nobody can type to it in a headless run or with --events, "
+		                      "so it needs a prompt");
+	if (spec->prompt && !mentions(&spec->argv, "{prompt}"))
+		return error_set(err, "its command takes no {prompt}; start it without one, and "
+		                      "use paddock send");
+	spec->events = events ? xstrdup(definition->events_format) : NULL;
+	return 0;
+}
+
+static bool is_named(const struct strlist *env, const char *name)
+{
+	return strlist_has(env, name) || strlist_get_env(env, name);
+}
+
+/* Only one key goes in: the others that are set may be for other providers. */
+static const char *choose_key(struct strlist *env, const struct strlist *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		if (is_named(env, keys->items[i]))
+			return keys->items[i];
+	}
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *value = getenv(keys->items[i]);
+
+		if (value && *value) {
+			strlist_add(env, keys->items[i]);
+			return keys->items[i];
+		}
+	}
+	return NULL;
+}
+
+static int choose_credentials(struct agent_spec *spec, struct strlist *env,
+                              const struct definition *definition, enum profile_mode mode,
+                              const struct home *home, struct error *err)
+{
+	const bool can_log_in = definition->login_command.count > 0;
+
+	if (mode != PROFILE_LOGIN)
+		spec->key_name = xstrdup(choose_key(env, &definition->keys));
+	if (spec->key_name)
+		return 0;
+	if (can_log_in) {
+		strlist_add_all(&spec->shared_dirs, strlist_items(&definition->login_shared));
+		strlist_add_all(&spec->private_dirs, strlist_items(&definition->login_private));
+		if (mode == PROFILE_LOGIN)
+			return dwelling_prepare_login(spec, home, err);
+		if (dwelling_has_file(spec, home, definition->login_proof))
+			return 0;
+	}
+	if (definition->keys.count == 0)
+		return can_log_in ? error_set(err, "it is not signed in; run: paddock login %s",
+		                              spec->profile)
+		                  : 0;
+
+	AUTO_FREE char *names = strlist_join(&definition->keys, " or ");
+
+	return error_set(err, "it has no key; set %s%s%s", names,
+	                 can_log_in ? ", or sign in with: paddock login " : "",
+	                 can_log_in ? spec->profile : "");
+}
+
+/* One that the operator has set is passed as if typed, so that a resume need not ask for it. */
+static void take_variables(struct agent_spec *spec, struct strlist *env,
+                           const struct strlist *variables)
+{
+	for (size_t i = 0; i < variables->count; i++) {
+		const char *word = variables->items[i];
+		AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+		const char *value = getenv(name);
+
+		if (is_named(env, name))
+			continue;
+		if (word[strlen(name)])
+			strlist_set_env(&spec->settings, name, word + strlen(name) + 1);
+		else if (value)
+			strlist_set_env(env, name, value);
+	}
+}
+
+static int check_budget(const struct agent_spec *spec, struct error *err)
+{
+	if (!spec->budget_micro_usd)
+		return 0;
+	if (!spec->events)
+		return error_set(err, "--budget needs a reported cost, and on a terminal there is "
+		                      "none; add --events");
+	if (!transcript_reports_cost(spec->events))
+		return error_set(err, "--budget needs a reported cost, and it reports only tokens; "
+		                      "use --timeout");
+	return 0;
+}
+
+int profile_apply(struct agent_spec *spec, struct strlist *env, enum profile_mode mode,
+                  const struct config *config, const struct home *home, struct error *err)
+{
+	AUTO_DEFINITION struct definition definition = { 0 };
+
+	if (definition_load(&definition, config, spec->profile, err) < 0)
+		return -1;
+	strlist_add_all(&spec->state_dirs, strlist_items(&definition.state));
+	if (choose_commands(spec, &definition, mode, err) < 0 || check_budget(spec, err) < 0 ||
+	    choose_credentials(spec, env, &definition, mode, home, err) < 0)
+		return error_wrap(err, "cannot %s %s", mode == PROFILE_LOGIN ? "sign in to" : "run",
+		                  spec->profile);
+	take_variables(spec, env, &definition.variables);
+	strlist_add_all(&spec->allow, strlist_items(&definition.hosts));
+	if (mode == PROFILE_LOGIN)
+		return 0;
+	strlist_add_all(&spec->copies, strlist_items(&definition.copy));
+	strlist_add_all(&spec->seeds, strlist_items(&definition.seeds));
+	strlist_add_all(&spec->rules, strlist_items(&definition.rules));
+	spec->conversation_files = take_ptr(&definition.conversation_files);
+	spec->conversation_id = take_ptr(&definition.conversation_id);
+	return 0;
+}

@@ -1,0 +1,104 @@
+#include "core/profile/template.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "core/agent/spec.h"
+#include "core/workspace/source.h"
+
+/* Claude Code remembers that a key was approved by this much of its end. */
+enum {
+	KEY_TAIL_BYTES = 20
+};
+
+static const char *const names[] = { "prompt",    "conversation", "budget",  "dir",
+	                             "workspace", "home",         "key_tail" };
+
+void template_values(struct fields *out, const struct agent_spec *spec,
+                     const struct strlist *grants, const char *home, const char *conversation)
+{
+	const char *key = spec->key_name ? strlist_get_env(grants, spec->key_name) : NULL;
+	const int64_t micro = spec->budget_micro_usd;
+	AUTO_FREE char *budget =
+		micro ? xasprintf("%" PRId64 ".%06" PRId64, micro / 1000000, micro % 1000000)
+		      : NULL;
+
+	fields_add(out, "prompt", spec->prompt);
+	fields_add(out, "conversation", conversation);
+	fields_add(out, "budget", budget);
+	fields_add(out, "dir", spec->dir);
+	fields_add(out, "home", home);
+	for (size_t i = 0; i < spec->source_count; i++) {
+		if (path_within(spec->dir, spec->sources[i].target))
+			fields_add(out, "workspace", spec->sources[i].target);
+	}
+	if (key)
+		fields_add(out, "key_tail",
+		           key + (strlen(key) > KEY_TAIL_BYTES ? strlen(key) - KEY_TAIL_BYTES : 0));
+}
+
+static void add_json(struct buffer *out, const char *value)
+{
+	buffer_add_byte(out, '"');
+	for (; *value; value++) {
+		if ((unsigned char)*value < ' ' || strchr("\"\\\x7f", *value))
+			buffer_printf(out, "\\u%04x", *value);
+		else
+			buffer_add_byte(out, *value);
+	}
+	buffer_add_byte(out, '"');
+}
+
+/* Gives the length of the placeholder at TEXT, or 0 if there is none. */
+static size_t expand_one(struct buffer *out, const char *text, const struct fields *values,
+                         bool *complete)
+{
+	for (size_t i = 0; *text == '{' && i < COUNT_OF(names); i++) {
+		const char *end =
+			text_starts_with(text + 1, names[i]) ? text + 1 + strlen(names[i]) : "";
+		const bool json = text_starts_with(end, ":json}");
+		const char *value = fields_get(values, names[i], NULL);
+
+		if (!json && *end != '}')
+			continue;
+		*complete &= value != NULL;
+		(json ? add_json : buffer_add_text)(out, value ? value : "");
+		return (size_t)(strchr(end, '}') + 1 - text);
+	}
+	return 0;
+}
+
+static bool expand(struct buffer *out, const char *text, const struct fields *values)
+{
+	bool complete = true;
+
+	while (*text) {
+		const size_t len = expand_one(out, text, values, &complete);
+
+		if (len == 0)
+			buffer_add_byte(out, *text++);
+		text += len;
+	}
+	return complete;
+}
+
+char *template_expand(const char *text, const struct fields *values)
+{
+	struct buffer out = { 0 };
+
+	expand(&out, text, values);
+	return buffer_take(&out);
+}
+
+void template_expand_all(struct strlist *out, const struct strlist *words,
+                         const struct fields *values)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		AUTO_BUFFER struct buffer word = { 0 };
+
+		if (expand(&word, words->items[i], values))
+			strlist_add(out, buffer_text(&word));
+	}
+}

@@ -1,0 +1,21 @@
+/*
+ * Placeholders in a profile's commands, variables and seed files: {prompt}, {conversation},
+ * {budget}, {dir}, {workspace}, {home} and {key_tail}. {NAME:json} gives a quoted JSON string,
+ * which is valid TOML too. Other braces stay as they are, and a value is never expanded again.
+ */
+#pragma once
+
+#include "base/fields.h"
+
+struct agent_spec;
+
+/* GRANTS are the agent's variables. HOME is the one in its sandbox. CONVERSATION may be NULL. */
+void template_values(struct fields *out, const struct agent_spec *spec,
+                     const struct strlist *grants, const char *home, const char *conversation);
+
+/* A placeholder without a value gives nothing. */
+char *template_expand(const char *text, const struct fields *values);
+
+/* Adds each of WORDS to OUT, but for those with a placeholder that has no value. */
+void template_expand_all(struct strlist *out, const struct strlist *words,
+                         const struct fields *values);
