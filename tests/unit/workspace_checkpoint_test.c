@@ -30,17 +30,18 @@ static void checkpoints_count_changes_and_skip_when_there_are_none(UNUSED void *
 	yard_repo("seq 100 >long.txt");
 	yard_start(1);
 	assert_false(yard_checkpoint(1).unapplied);
-	inside(1, "echo one >>a.txt; rm src/b.txt; printf '1\\n2\\n' >new; mv long.txt moved.txt");
+	inside(1, "echo one >>a.txt; rm src/b.txt; printf '1\\n2\\n' >new; mv long.txt moved.txt; "
+	          "echo 101 >>moved.txt");
 
 	struct workspace_summary summary = yard_checkpoint(1);
 
 	assert_true(summary.is_new && summary.unapplied);
 	assert_int_equal(summary.checkpoint, 1);
-	assert_memory_equal(&summary.changes, (&(struct change_count){ 4, 3, 1 }),
+	assert_memory_equal(&summary.changes, (&(struct change_count){ 4, 4, 1 }),
 	                    sizeof(summary.changes));
 	inside(1, "touch a.txt .gitignore; mkdir empty; echo x >x.log; git commit -qam work");
 	assert_false(yard_checkpoint(1).is_new);
-	inside(1, "echo a >a.txt; echo b >src/b.txt; rm new; mv moved.txt long.txt");
+	inside(1, "echo a >a.txt; echo b >src/b.txt; rm new moved.txt; seq 100 >long.txt");
 	summary = yard_checkpoint(1);
 	assert_true(summary.is_new && !summary.unapplied);
 	assert_int_equal(summary.changes.files, 0);

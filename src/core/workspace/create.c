@@ -29,8 +29,8 @@
 #include "core/workspace/writer.h"
 
 enum {
-	/* About 5,000 source files. */
-	OVERLAY_COST_MIN = 192 << 20,
+	/* 5,000 files, or fewer large ones. */
+	OVERLAY_COST_MIN = 5000 * POPULATE_FILE_COST,
 	NOTICES_MAX = 10
 };
 

@@ -4,11 +4,6 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "core/workspace/workspace.h"
-
-enum {
-	COUNTED_BYTES_MAX = 8 << 20
-};
 
 struct comparison {
 	git_repository *repo;
@@ -117,91 +112,4 @@ void tree_changes_free(struct tree_changes *changes)
 		free(changes->items[i].path);
 	free(changes->items);
 	*changes = (struct tree_changes){ 0 };
-}
-
-static int count_hunk(UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *context)
-{
-	struct change_count *count = context;
-
-	count->added += hunk->new_lines;
-	count->removed += hunk->old_lines;
-	return 0;
-}
-
-static bool is_too_large(git_repository *repo, const struct tree_file *file)
-{
-	git_odb *odb = NULL;
-	git_object_t type;
-	size_t size = 0;
-
-	if (file->mode && git_repository_odb(&odb, repo) == 0)
-		git_odb_read_header(&size, &type, odb, &file->id);
-	git_odb_free(odb);
-	return size > COUNTED_BYTES_MAX;
-}
-
-static int count_lines(struct change_count *count, git_repository *repo,
-                       const struct tree_change *change, struct error *err)
-{
-	const git_diff_options options = { GIT_DIFF_OPTIONS_VERSION, .context_lines = 0 };
-	AUTO_BLOB git_blob *old = NULL;
-	AUTO_BLOB git_blob *new = NULL;
-
-	if (is_too_large(repo, &change->before) || is_too_large(repo, &change->after))
-		return 0;
-	if (tree_load_blob(&old, repo, &change->before.id, err) < 0 ||
-	    tree_load_blob(&new, repo, &change->after.id, err) < 0)
-		return -1;
-
-	/* As buffers, for which no attributes are looked up. */
-	if (git_diff_buffers(old ? git_blob_rawcontent(old) : "", old ? git_blob_rawsize(old) : 0,
-	                     NULL, new ? git_blob_rawcontent(new) : "",
-	                     new ? git_blob_rawsize(new) : 0, NULL, &options, NULL, NULL,
-	                     count_hunk, NULL, count) < 0)
-		return error_set(err, "cannot compare %s: %s", change->path, tree_failure());
-	return 0;
-}
-
-static const git_oid *contents_of(const struct tree_change *change)
-{
-	return change->after.mode ? &change->after.id : &change->before.id;
-}
-
-static int by_contents(const void *left, const void *right)
-{
-	const struct tree_change *a = left, *b = right;
-	const int order = git_oid_cmp(contents_of(a), contents_of(b));
-
-	return order ? order
-	             : (!a->before.mode - !a->after.mode) - (!b->before.mode - !b->after.mode);
-}
-
-int tree_count(struct change_count *count, git_repository *repo, const git_oid *before,
-               const git_oid *after, struct error *err)
-{
-	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
-
-	if (tree_compare(&changes, repo, before, after, err) < 0)
-		return -1;
-	if (changes.count)
-		qsort(changes.items, changes.count, sizeof(*changes.items), by_contents);
-
-	/* Each run of equal contents has its deletions first and its additions last. */
-	for (size_t first = 0, end = 0; first < changes.count; first = end) {
-		while (end < changes.count && git_oid_equal(contents_of(&changes.items[first]),
-		                                            contents_of(&changes.items[end])))
-			end++;
-
-		size_t last = end - 1;
-
-		for (; first < last && !changes.items[first].after.mode &&
-		       !changes.items[last].before.mode;
-		     first++, last--)
-			count->files++;
-		for (; first <= last; first++, count->files++) {
-			if (count_lines(count, repo, &changes.items[first], err) < 0)
-				return -1;
-		}
-	}
-	return 0;
 }

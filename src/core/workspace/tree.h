@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 
-struct change_count;
 struct error;
 
 #define AUTO_TREE CLEANUP(tree_free_at)
@@ -44,8 +43,3 @@ struct tree_changes {
 int tree_compare(struct tree_changes *out, git_repository *repo, const git_oid *before,
                  const git_oid *after, struct error *err);
 void tree_changes_free(struct tree_changes *changes);
-
-/* Adds to COUNT. A file that only moved counts once, and a binary or very large one has no lines.
- */
-int tree_count(struct change_count *count, git_repository *repo, const git_oid *before,
-               const git_oid *after, struct error *err);
