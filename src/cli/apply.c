@@ -91,12 +91,9 @@ static int run_apply(const struct args *args, struct error *err)
 	const char *branch = args_get(args, "branch");
 	const bool whole = args->operands.count == 1;
 
-	if (branch && !whole)
-		return command_misuse(err,
-		                      "--branch takes all of an agent's work, so give no PATH");
 	if (subject_open(&subject, args, err) < 0 ||
 	    control_refresh(subject.client, &subject.agent, err) < 0 ||
-	    diff_open(&diff, client_home(subject.client), subject.agent.id, DIFF_APPLIED,
+	    diff_open(&diff, client_home(subject.client), subject.agent.id, branch ? DIFF_BASE : DIFF_APPLIED,
 	              DIFF_LATEST, err) < 0)
 		return -1;
 

@@ -31,6 +31,11 @@ subjects() { git log --format=%s "$@" | paste -sd '|'; }
 	paddock undo
 	assert_equal "$(git branch)" '* main'
 	assert_equal "$(agent_field bot unapplied)" true
+
+	paddock apply bot --branch part a list
+	assert_equal "$(subjects main..part)" 'Work of agent bot'
+	assert_equal "$(git diff --name-only main part)" $'a\nlist'
+	assert_equal "$(agent_field bot unapplied)" true
 }
 
 @test "nothing that the agent configured runs on the host, and unsound commits are left out" {

@@ -60,6 +60,7 @@ has_checkpoints() { (($(checkpoint_count "$1") >= $2)); }
 }
 
 @test "on a terminal the diff has colour, and none of the agent's controls" {
+	# shellcheck disable=SC2016
 	finish_agent rude 'printf "one\nthe \033]0;stolen\007\033[2Jtwo\nthree\n" >README
 		touch "$(printf "a\033[2Jb")"'
 	open_terminal 80 24 'paddock diff rude; paddock diff rude --stat; paddock diff rude --new'

@@ -29,8 +29,7 @@ static int take_picks(git_oid *targets, const struct workspace_set *set,
 				"checkpoint %d of %s is from before its base moved; apply a "
 				"later one, or roll back to it first",
 				diff->checkpoint, request->agent_name);
-		diff->workspaces[i].workspace->trees.applied = now->applied;
-		if (diff_picked_tree(&targets[i], diff, i, err) < 0)
+		if (diff_picked_tree(&targets[i], diff, i, &now->applied, err) < 0)
 			return -1;
 	}
 	return 0;

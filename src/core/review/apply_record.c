@@ -271,12 +271,15 @@ bool apply_record_matches(const struct stored_entry *stored, const struct entry 
 	       (!stored->size || stored->hash == hash(entry->bytes.data, entry->bytes.len));
 }
 
-int apply_record_remove(struct apply_record *record, struct error *err)
+int apply_record_remove(const char *dir, struct error *err)
 {
-	if (record->phase != RECORD_UNSAVED &&
-	    apply_record_advance(record, RECORD_UNSAVED, err) < 0)
-		return -1;
-	return file_remove_tree(AT_FDCWD, record->dir, err);
+	for (size_t phase = 0; phase < COUNT_OF(phase_files); phase++) {
+		AUTO_FREE char *steps = path_join(dir, phase_files[phase]);
+
+		if (file_remove_tree(AT_FDCWD, steps, err) < 0)
+			return -1;
+	}
+	return fault_check("apply.remove", err) < 0 ? -1 : file_remove_tree(AT_FDCWD, dir, err);
 }
 
 void apply_record_free(struct apply_record *record)

@@ -75,6 +75,6 @@ int apply_record_read(struct entry *out, const struct apply_record *record,
 /* Whether ENTRY has STORED's kind and bytes. */
 bool apply_record_matches(const struct stored_entry *stored, const struct entry *entry);
 
-/* Deletes it from disk, so that a crash halfway leaves RECORD_UNSAVED. */
-int apply_record_remove(struct apply_record *record, struct error *err);
+/* Deletes the record in DIR, if there is one, so that a crash halfway leaves RECORD_UNSAVED. */
+int apply_record_remove(const char *dir, struct error *err);
 void apply_record_free(struct apply_record *record);

@@ -13,7 +13,6 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/scratch.h"
 #include "core/home.h"
 #include "core/review/ledger.h"
 
@@ -36,16 +35,6 @@ static int list_records(struct strlist *paths, const struct home *home, struct e
 	}
 	strlist_sort(paths);
 	return 0;
-}
-
-/* In one step, so that a crash leaves no half of a record. */
-static int drop(const struct home *home, const char *path, struct error *err)
-{
-	AUTO_SCRATCH struct scratch bin = { 0 };
-
-	return scratch_create(&bin, home->scratch, "undo", err) < 0
-	               ? -1
-	               : scratch_adopt(&bin, path, err);
 }
 
 static int keep(const struct home *home, const struct apply_record *journal, struct error *err)
@@ -78,7 +67,7 @@ int archive_add(const struct home *home, struct apply_record *journal, struct er
 	AUTO_FREE char *dir = archive_dir(home);
 	AUTO_FREE char *path = undone ? path_join(dir, undone) : NULL;
 
-	return path && drop(home, path, err) < 0 ? -1 : apply_record_remove(journal, err);
+	return path && apply_record_remove(path, err) < 0 ? -1 : apply_record_remove(journal->dir, err);
 }
 
 /* The innermost repository that holds PATH and lies beneath BOUNDARY, or else BOUNDARY. */
@@ -161,14 +150,17 @@ int archive_prune(struct archive_garbage *out, const struct home *home, bool dry
 		AUTO_FREE char *contents = path_join(path, "contents");
 		struct stat st;
 
-		if (stat(contents, &st) < 0)
+		/* What a killed removal left. */
+		if (stat(contents, &st) < 0) {
+			rmdir(path);
 			continue;
+		}
 		total += st.st_size;
 		/* Once one goes so do all before it, or undo would pass over a gap. */
 		if (!out->records && st.st_mtime >= oldest_s && newer < ARCHIVE_RECORDS_MAX &&
 		    (newer == 0 || total <= ARCHIVE_BYTES_MAX))
 			continue;
-		if (!dry_run && drop(home, path, err) < 0)
+		if (!dry_run && apply_record_remove(path, err) < 0)
 			return -1;
 		out->records++;
 		out->bytes += st.st_size;

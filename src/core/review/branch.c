@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/review/archive.h"
 #include "core/review/commit.h"
+#include "core/review/diff_parts.h"
 #include "core/review/graft.h"
 #include "core/review/journal.h"
 #include "core/review/label.h"
@@ -46,14 +47,20 @@ static char *root_dir(const struct workspace *workspace, const struct workspace_
 	                   : xstrdup(workspace->host_dir);
 }
 
-static int list_changes(struct tree_changes *out, const struct workspace_set *set,
+/* Sets *FILES to the tree that goes on the branch, and lists its changes from the base. */
+static int list_changes(struct tree_changes *out, git_oid *files, const struct branching *branching,
                         struct workspace *workspace, struct error *err)
 {
+	struct diff *picked = branching->request->picked;
+	const size_t index = workspace - branching->set->workspaces;
+	const struct workspace_trees *trees = picked ? &picked->workspaces[index].to : &workspace->trees;
 	git_repository *repo;
 
-	if (workspace_repository(&repo, set, workspace, err) < 0)
+	*files = trees->files;
+	if (workspace_repository(&repo, branching->set, workspace, err) < 0 ||
+	    (picked && diff_picked_tree(files, picked, index, &trees->base, err) < 0))
 		return -1;
-	return tree_compare(out, repo, &workspace->trees.base, &workspace->trees.files, err);
+	return tree_compare(out, repo, &trees->base, files, err);
 }
 
 static int check_workspace(const struct branching *branching, struct workspace *workspace,
@@ -61,8 +68,9 @@ static int check_workspace(const struct branching *branching, struct workspace *
 {
 	const char *name = branching->request->agent_name;
 	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
+	git_oid files;
 
-	if (list_changes(&changes, branching->set, workspace, err) < 0)
+	if (list_changes(&changes, &files, branching, workspace, err) < 0)
 		return -1;
 	if (!workspace->host_dir)
 		return !changes.count
@@ -136,8 +144,9 @@ static int branch_workspace(const struct branching *branching, size_t index, str
 	struct workspace *workspace = &branching->set->workspaces[index];
 	AUTO_TREE_CHANGES struct tree_changes changes = { 0 };
 	AUTO_TREE_CHANGES struct tree_changes commits = { 0 };
+	git_oid files;
 
-	if (list_changes(&changes, branching->set, workspace, err) < 0)
+	if (list_changes(&changes, &files, branching, workspace, err) < 0)
 		return -1;
 	/* From the inside out, so that a submodule's new commit is known to what holds it. */
 	for (size_t i = workspace->root_count; workspace->host_dir && i-- > 0;) {
@@ -146,7 +155,7 @@ static int branch_workspace(const struct branching *branching, size_t index, str
 		                err) < 0)
 			return -1;
 	}
-	if (commits.count)
+	if (commits.count && git_oid_equal(&files, &workspace->trees.files))
 		ledger_note_branched(branching->notes, branching->set, index,
 		                     &workspace->trees.files);
 	return 0;

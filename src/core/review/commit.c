@@ -325,13 +325,12 @@ int commit_work(git_oid *out, struct apply_report *report, const struct commit_r
 {
 	CLEANUP(committing_free) struct committing committing = { request, report };
 	const git_oid *head = &request->root->head;
-	git_oid tip;
+	git_oid tip = *head;
 	git_oid tree;
 
 	*out = (git_oid){ 0 };
 	if (open_quarantine(&committing, err) < 0 ||
-	    bundle_fetch(&tip, request->set, request->workspace, request->root, &committing.git,
-	                 request->apply->progress, err) < 0 ||
+	    (!request->apply->picked && bundle_fetch(&tip, request->set, request->workspace, request->root, &committing.git, request->apply->progress, err) < 0) ||
 	    load_quarantine(&committing, err) < 0 ||
 	    tree_of(&committing.head_tree, committing.repo, head, err) < 0 ||
 	    tree_of(&committing.tip_tree, committing.repo, &tip, err) < 0 ||

@@ -126,7 +126,7 @@ static int tidy(struct apply_record *journal, const struct home *home,
 		return -1;
 	if (journal->phase == RECORD_WRITTEN)
 		return archive_add(home, journal, err);
-	return apply_record_remove(journal, err);
+	return apply_record_remove(journal->dir, err);
 }
 
 static int recover(const struct home *home, const struct progress *progress, struct error *err)
@@ -259,6 +259,6 @@ void journal_release(struct apply_record *journal)
 	struct error ignored;
 
 	if (journal->dir && journal->phase == RECORD_UNSAVED)
-		apply_record_remove(journal, &ignored);
+		apply_record_remove(journal->dir, &ignored);
 	apply_record_free(journal);
 }

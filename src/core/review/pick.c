@@ -116,12 +116,11 @@ size_t diff_pick_path(struct diff *diff, const char *path)
 	return count || names_a_place ? count : pick_within(diff, path, false);
 }
 
-/* The diff need not start from what is applied, so the picked hunks are merged into that. */
-static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct diff_item *item,
-                     struct error *err)
+/* The diff need not start from TREE, so the picked hunks are merged into that. */
+static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct diff_item *item, const git_oid *tree, struct error *err)
 {
 	const struct diff_workspace *in = item->in;
-	const git_oid *tree = &in->workspace->trees.applied;
+	
 	AUTO_MERGED struct merged merged = { .path = item->file.path };
 	AUTO_ENTRY struct entry wanted = { 0 };
 	const struct diff_text *text;
@@ -145,13 +144,13 @@ static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct
 	return graft_add_entry(edits, in->repo, item->change->path, &merged.after, err);
 }
 
-int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, struct error *err)
+int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, const git_oid *onto, struct error *err)
 {
 	const struct diff_workspace *in = &diff->workspaces[workspace];
 	AUTO_TREE_CHANGES struct tree_changes edits = { 0 };
 	AUTO_STRLIST struct strlist blocked = { 0 };
 
-	*out = diff->picked_count ? in->workspace->trees.applied : in->to.files;
+	*out = diff->picked_count ? *onto : in->to.files;
 	for (const struct diff_item *item = diff->items; item < diff->items + diff->count; item++) {
 		if (item->in != in || !(item->picked || item->picked_hunks))
 			continue;
@@ -159,7 +158,7 @@ int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, struct e
 			graft_add(&edits, item->change->old_path, &(struct tree_file){ 0 });
 		if (item->picked)
 			graft_add(&edits, item->change->path, &item->change->after);
-		else if (add_hunks(&edits, diff, item, err) < 0)
+		else if (add_hunks(&edits, diff, item, onto, err) < 0)
 			return -1;
 	}
 	if (edits.count && graft_apply(out, &blocked, in->repo, &edits, NULL, err) < 0)
