@@ -93,8 +93,8 @@ static int run_apply(const struct args *args, struct error *err)
 
 	if (subject_open(&subject, args, err) < 0 ||
 	    control_refresh(subject.client, &subject.agent, err) < 0 ||
-	    diff_open(&diff, client_home(subject.client), subject.agent.id, branch ? DIFF_BASE : DIFF_APPLIED,
-	              DIFF_LATEST, err) < 0)
+	    diff_open(&diff, client_home(subject.client), subject.agent.id,
+	              branch ? DIFF_BASE : DIFF_APPLIED, DIFF_LATEST, err) < 0)
 		return -1;
 
 	const struct apply_request request = { subject.agent.id, args->operands.items[0],

@@ -155,12 +155,12 @@ static int run_rollback(const struct args *args, struct error *err)
 		return error_wrap(err, "cannot roll %s back", subject.agent.name);
 	}
 	if (replaced == number)
-print_line("%s is already as at checkpoint %" PRId64, subject.agent.name, number);
-else
-print_line("rolled %s back to checkpoint %" PRId64 "%s; checkpoint %" PRId64
-	           " has what was there",
-	           subject.agent.name, number, running && !stays_stopped ? " and resumed it" : "",
-	           replaced);
+		print_line("%s is already as at checkpoint %" PRId64, subject.agent.name, number);
+	else
+		print_line("rolled %s back to checkpoint %" PRId64 "%s; checkpoint %" PRId64
+		           " has what was there",
+		           subject.agent.name, number,
+		           running && !stays_stopped ? " and resumed it" : "", replaced);
 	if (stays_stopped)
 		*err = later;
 	return stays_stopped ? -1 : 0;

@@ -43,8 +43,8 @@ int apply_run(struct apply_report *report, const struct home *home,
 
 /*
  * Instead of writing files, makes BRANCH in every repository that the agent worked in: its own
- * commits, then one with whatever it left uncommitted. If REQUEST has a diff, which must be from the
- * base, there is just one commit, of what is picked. Adds the repositories to MADE_IN.
+ * commits, then one with whatever it left uncommitted. If REQUEST has a diff, which must be from
+ * the base, there is just one commit, of what is picked. Adds the repositories to MADE_IN.
  */
 int apply_branch(struct apply_report *report, struct strlist *made_in, const struct home *home,
                  const struct apply_request *request, const char *branch, struct error *err);

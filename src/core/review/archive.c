@@ -67,7 +67,8 @@ int archive_add(const struct home *home, struct apply_record *journal, struct er
 	AUTO_FREE char *dir = archive_dir(home);
 	AUTO_FREE char *path = undone ? path_join(dir, undone) : NULL;
 
-	return path && apply_record_remove(path, err) < 0 ? -1 : apply_record_remove(journal->dir, err);
+	return path && apply_record_remove(path, err) < 0 ? -1
+	                                                  : apply_record_remove(journal->dir, err);
 }
 
 /* The innermost repository that holds PATH and lies beneath BOUNDARY, or else BOUNDARY. */

@@ -53,7 +53,8 @@ static int list_changes(struct tree_changes *out, git_oid *files, const struct b
 {
 	struct diff *picked = branching->request->picked;
 	const size_t index = workspace - branching->set->workspaces;
-	const struct workspace_trees *trees = picked ? &picked->workspaces[index].to : &workspace->trees;
+	const struct workspace_trees *trees =
+		picked ? &picked->workspaces[index].to : &workspace->trees;
 	git_repository *repo;
 
 	*files = trees->files;

@@ -330,7 +330,9 @@ int commit_work(git_oid *out, struct apply_report *report, const struct commit_r
 
 	*out = (git_oid){ 0 };
 	if (open_quarantine(&committing, err) < 0 ||
-	    (!request->apply->picked && bundle_fetch(&tip, request->set, request->workspace, request->root, &committing.git, request->apply->progress, err) < 0) ||
+	    (!request->apply->picked &&
+	     bundle_fetch(&tip, request->set, request->workspace, request->root, &committing.git,
+	                  request->apply->progress, err) < 0) ||
 	    load_quarantine(&committing, err) < 0 ||
 	    tree_of(&committing.head_tree, committing.repo, head, err) < 0 ||
 	    tree_of(&committing.tip_tree, committing.repo, &tip, err) < 0 ||

@@ -33,5 +33,7 @@ struct diff {
 	const struct diff_item *loaded_item;
 };
 
-/* The tree ONTO with what is picked in that workspace, or its whole TO tree if nothing is picked. */
-int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, const git_oid *onto, struct error *err);
+/* The tree ONTO with what is picked in that workspace, or its whole TO tree if nothing is picked.
+ */
+int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, const git_oid *onto,
+                     struct error *err);

@@ -25,43 +25,42 @@ static char *journal_path(const struct home *home)
 	return path_join(home->state, "apply/journal");
 }
 
-/* Deletions go first, since they may clear the way for a file where a directory was. */
-static bool belongs_to_pass(const struct step *step, size_t pass)
+/* Deletions are a pass of their own, since they may clear a directory away for a file. */
+static int run_pass(const struct apply_record *journal, enum swap_direction direction,
+                    bool deletions, struct error *err)
 {
-	return !step_is_pruning(step) && (step->after.kind == ENTRY_ABSENT) == (pass == 0);
+	for (size_t n = 0; n < journal->count; n++) {
+		const size_t i = direction == SWAP_FORWARD ? n : journal->count - 1 - n;
+		const struct step *step = &journal->steps[i];
+
+		if (step_is_pruning(step) || (step->after.kind == ENTRY_ABSENT) != deletions)
+			continue;
+
+		const int status = swap_move(journal, i, direction, err);
+
+		if (status == SWAP_EDITED && direction == SWAP_FORWARD)
+			return error_set(err, "%s changed meanwhile; try again", step->path);
+		if (status < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int go_forward(struct apply_record *journal, struct error *err)
 {
-	for (size_t n = 0; n < 2 * journal->count; n++) {
-		const size_t i = n % journal->count;
-
-		if (!belongs_to_pass(&journal->steps[i], n / journal->count))
-			continue;
-
-		const int status = swap_move(journal, i, SWAP_FORWARD, err);
-
-		if (status == SWAP_EDITED)
-			return error_set(err, "%s changed meanwhile", journal->steps[i].path);
-		if (status < 0)
-			return -1;
-	}
-	if (refs_move(&journal->notes, SWAP_FORWARD, err) < 0)
+	if (run_pass(journal, SWAP_FORWARD, true, err) < 0 ||
+	    run_pass(journal, SWAP_FORWARD, false, err) < 0 ||
+	    refs_move(&journal->notes, SWAP_FORWARD, err) < 0)
 		return -1;
 	return apply_record_advance(journal, RECORD_WRITTEN, err);
 }
 
 static int go_back(struct apply_record *journal, struct error *err)
 {
-	if (refs_move(&journal->notes, SWAP_BACK, err) < 0)
+	if (refs_move(&journal->notes, SWAP_BACK, err) < 0 ||
+	    run_pass(journal, SWAP_BACK, false, err) < 0 ||
+	    run_pass(journal, SWAP_BACK, true, err) < 0)
 		return -1;
-	for (size_t n = 2 * journal->count; n-- > 0;) {
-		const size_t i = n % journal->count;
-
-		if (belongs_to_pass(&journal->steps[i], n / journal->count) &&
-		    swap_move(journal, i, SWAP_BACK, err) < 0)
-			return -1;
-	}
 	return apply_record_advance(journal, RECORD_REVERTED, err);
 }
 

@@ -117,10 +117,11 @@ size_t diff_pick_path(struct diff *diff, const char *path)
 }
 
 /* The diff need not start from TREE, so the picked hunks are merged into that. */
-static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct diff_item *item, const git_oid *tree, struct error *err)
+static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct diff_item *item,
+                     const git_oid *tree, struct error *err)
 {
 	const struct diff_workspace *in = item->in;
-	
+
 	AUTO_MERGED struct merged merged = { .path = item->file.path };
 	AUTO_ENTRY struct entry wanted = { 0 };
 	const struct diff_text *text;
@@ -144,7 +145,8 @@ static int add_hunks(struct tree_changes *edits, struct diff *diff, const struct
 	return graft_add_entry(edits, in->repo, item->change->path, &merged.after, err);
 }
 
-int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, const git_oid *onto, struct error *err)
+int diff_picked_tree(git_oid *out, struct diff *diff, size_t workspace, const git_oid *onto,
+                     struct error *err)
 {
 	const struct diff_workspace *in = &diff->workspaces[workspace];
 	AUTO_TREE_CHANGES struct tree_changes edits = { 0 };
