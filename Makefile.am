@@ -25,7 +25,7 @@ CLEANFILES = $(EXTRA_PROGRAMS) $(BUILT_SOURCES)
 EXTRA_DIST = README.md demo dev docs profiles tests
 
 test-programs: all
-	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $(check_PROGRAMS)
+	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $${TEST_PROGRAMS-$(check_PROGRAMS)}
 .PHONY: test-programs
 
 check-local:
