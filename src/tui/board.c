@@ -92,6 +92,11 @@ enum board_layout board_layout(const struct board *board)
 	return board->layout;
 }
 
+size_t board_columns(const struct board *board)
+{
+	return board->layout == BOARD_GRID ? MAX(board->grid_cols, 1) : 1;
+}
+
 void board_toggle(struct board *board, enum board_layout layout)
 {
 	board->layout = board->layout == layout ? BOARD_LIST : layout;

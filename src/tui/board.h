@@ -55,6 +55,8 @@ void board_move(struct board *board, enum motion motion);
 bool board_click(struct board *board, int x, int y);
 
 enum board_layout board_layout(const struct board *board);
+/* How many agents lie side by side. */
+size_t board_columns(const struct board *board);
 /* Changes to LAYOUT, or from it back to the list. */
 void board_toggle(struct board *board, enum board_layout layout);
 

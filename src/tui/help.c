@@ -34,7 +34,8 @@ static int width_of(const char *text)
 static bool is_hinted(const struct binding *binding, const struct view *view)
 {
 	return binding->hint && *keymap_keys(binding) &&
-	       (!binding->applies || binding->applies(view));
+	       (!binding->applies || binding->applies(view)) &&
+	       (!binding->hinted || binding->hinted(view));
 }
 
 /* The way out and the way to the rest are never cut. */

@@ -15,6 +15,7 @@ struct binding {
 	void (*run)(struct view *view);
 	const char *hint; /* a word for the hint line, which is cut from its end; or NULL */
 	bool (*applies)(const struct view *view); /* NULL: always; else no key or hint if false */
+	bool (*hinted)(const struct view *view);  /* NULL: whenever it applies */
 };
 
 struct keymap {

@@ -93,7 +93,11 @@ static void next_waiting(struct view *view)
 
 static void type(struct view *view)
 {
-	typing_open(desk_of(view));
+	if (is_running(view))
+		typing_open(desk_of(view));
+	else
+		ui_say(view->ui, ROLE_TEXT, "%s has ended; %s resumes it", selected(view)->name,
+		       keymap_label(&desk_keys, "resume").text);
 }
 
 static void new_agent(struct view *view)
@@ -291,7 +295,7 @@ static void ask_quit(struct view *view)
 const struct keymap desk_keys = {
 	"Agents",
 	(const struct binding[]){
-		{ "enter", "type", "type into it", type, "type", is_running },
+		{ "enter", "type", "type into it", type, "type", has_agent, is_running },
 		{ "R", "resume", "resume it", resume, "resume", has_ended },
 		{ "tab", "next-waiting", "next that needs you", next_waiting, "next", has_agent },
 		{ "n", "new", "start an agent", new_agent, "new" },

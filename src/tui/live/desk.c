@@ -205,10 +205,9 @@ static bool on_mouse(struct desk *desk, const struct key_event *event)
 static bool desk_input(struct view *view, const struct key_event *event)
 {
 	struct desk *desk = (struct desk *)view;
-	if (event->type == INPUT_FOCUS)
-		desk->unfocused = !event->focused;
-	else
-		desk->unfocused = false;
+	desk->unfocused = event->type == INPUT_FOCUS && !event->focused;
+	if (!desk->unfocused)
+		screens_reclaim(desk->screens);
 	conflicts_touch(desk->conflicts);
 	if (event->type == INPUT_PASTE)
 		ui_say(view->ui, ROLE_TEXT, "to paste into an agent, press %s first",
@@ -218,7 +217,10 @@ static bool desk_input(struct view *view, const struct key_event *event)
 
 static void desk_move(struct view *view, enum motion motion)
 {
-	board_move(((struct desk *)view)->board, motion);
+	struct board *board = ((struct desk *)view)->board;
+	const bool by_row = motion == MOTION_UP || motion == MOTION_DOWN;
+	for (size_t steps = by_row ? board_columns(board) : 1; steps > 0; steps--)
+		board_move(board, motion);
 }
 
 static void on_settled(void *context, UNUSED const struct fields *result, const struct error *err)

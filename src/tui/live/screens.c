@@ -145,6 +145,11 @@ static void on_final(void *context, const struct fields *result, const struct er
 	}
 }
 
+static bool has_size(const struct term *term, int cols, int rows)
+{
+	return term_cols(term) == cols && term_rows(term) == rows;
+}
+
 static void show_ended(struct screen *screen, const struct agent_info *agent, int cols, int rows)
 {
 	screen->watched_pid = 0;
@@ -160,7 +165,7 @@ static void show_ended(struct screen *screen, const struct agent_info *agent, in
 	}
 	/* Text reflows; a full-screen program's picture would only be cut. */
 	if (screen->term && !term_modes(screen->term)->alternate_screen &&
-	    term_cols(screen->term) != cols)
+	    !has_size(screen->term, cols, rows))
 		term_resize(screen->term, cols, rows);
 }
 
@@ -221,6 +226,14 @@ void screens_end_frame(struct screens *screens)
 			screen_free(screen);
 		}
 	}
+}
+
+void screens_reclaim(struct screens *screens)
+{
+	struct screen *screen;
+	TAILQ_FOREACH (screen, &screens->all, link)
+		if (screen->term && !has_size(screen->term, screen->cols, screen->rows))
+			screen->cols = 0;
 }
 
 void screens_take_frame(struct screens *screens, const struct message *frame)

@@ -26,6 +26,9 @@ const struct term *screens_show(struct screens *screens, const struct agent_info
 /* After drawing: stops watching those that were not shown. */
 void screens_end_frame(struct screens *screens);
 
+/* The operator is at this console: screens that another has resized are fitted to it again. */
+void screens_reclaim(struct screens *screens);
+
 /* NULL if it is not at hand. */
 const struct term *screens_find(const struct screens *screens, int64_t agent_id);
 

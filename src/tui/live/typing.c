@@ -85,6 +85,8 @@ static bool typing_input(struct view *view, const struct key_event *event)
 	}
 	if (event->type == INPUT_KEY)
 		typing->mid_line = key_is_text(event->key) || event->key.code == KEYCODE_BACKSPACE;
+	if (!typing->desk->unfocused)
+		screens_reclaim(typing->desk->screens);
 	if (!send_event(typing, event))
 		on_mouse(typing, event);
 	typing_review(typing->desk);
