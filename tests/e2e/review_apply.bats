@@ -85,10 +85,10 @@ load review
 	await_screen 'D second'
 	refute_contains "$(paddock diff fix)" second
 	press j f
-	await_screen 'as of checkpoint 2'
+	await_screen 'checkpoint 2\?'
 	press y
-	await_screen 'fix-2'
-	assert_contains "$(paddock diff fix-2)" second
+	await_screen 'started .*, which is now in the list'
+	assert_contains "$(paddock diff "$(paddock ls --json | jq -r '.[1].name')")" second
 }
 
 @test "the agents of one --count are compared, and one is applied" {
