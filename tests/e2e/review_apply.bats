@@ -2,7 +2,7 @@
 # Taking an agent's changes in the console: picks, conflicts, undo, the timeline and comparing.
 
 load helpers
-load review
+load review_views
 
 @test "picked hunks and files are applied alone, and undone" {
 	commit_numbers

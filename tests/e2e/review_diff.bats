@@ -2,7 +2,7 @@
 # Reading an agent's changes in the console.
 
 load helpers
-load review
+load review_views
 
 @test "the diff names every kind of change, and flags what runs on the host or was not captured" {
 	commit_numbers
