@@ -14,7 +14,7 @@
 #define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
 
 const struct command_group command_groups[] = {
-	{ "Start", COMMANDS(&run_command, &resume_command, &demo_command) },
+	{ "Start", COMMANDS(&run_command, &plan_command, &resume_command, &demo_command) },
 	{ "Attend", COMMANDS(&ls_command, &wait_command, &screen_command, &send_command,
 	                     &shell_command, &stop_command, &quit_command) },
 	{ "Review",

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/fault.h"
+#include "store/reserve.h"
 #include "store/schema.h"
 
 enum {
@@ -28,7 +29,7 @@ struct db_row {
 	sqlite3_stmt *prepared;
 };
 
-static int fail(const struct db *db, struct error *err)
+static int describe_failure(const struct db *db, struct error *err)
 {
 	const int system = sqlite3_system_errno(db->handle);
 	int code = 0;
@@ -62,21 +63,35 @@ static int fail(const struct db *db, struct error *err)
 	return status;
 }
 
+/* The work that failed is lost either way, but what comes after it finds room. */
+static int fail(const struct db *db, struct error *err)
+{
+	describe_failure(db, err);
+	if (err->code == ENOSPC || err->code == EDQUOT)
+		reserve_spend(db->path);
+	return -1;
+}
+
 static int set_up_writer(struct db *db, struct error *err)
 {
-	int keep = 1;
+	int64_t pages = 0;
 
-	if (schema_check(db, db->path, err) < 0)
+	if (schema_check(db, db->path, err) < 0 ||
+	    db_get_int(&pages, db, "PRAGMA page_count", NULL, err) < 0)
 		return -1;
-	/* The log keeps its blocks, so that a full disk still has room for states and discards. */
-	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+	/* A new database has nothing to lose, and each sync would hold up the first agent. */
+	if (pages == 0 &&
+	    db_script(db, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL", err) < 0)
+		return -1;
 	if (db_script(db,
-	              "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
-	              "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-	              "PRAGMA wal_autocheckpoint = 256",
-	              err) < 0)
+	              "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA "
+	              "wal_autocheckpoint = 256",
+	              err) < 0 ||
+	    (pages > 0 && db_script(db, "PRAGMA synchronous = NORMAL", err) < 0) ||
+	    schema_migrate(db, err) < 0)
 		return -1;
-	return schema_migrate(db, err);
+	reserve_keep(db->path);
+	return db_script(db, "PRAGMA synchronous = NORMAL", err);
 }
 
 int db_open(struct db **out, const char *path, enum db_mode mode, struct error *err)

@@ -50,7 +50,7 @@ quit_in_background() {
 }
 
 @test "output that was still in the terminal at the kill is drained" {
-	PADDOCK_FAULT=$(hold worker.read@1) start_agent late sh -c "echo before the kill; touch done; exec sleep $MARK"
+	PADDOCK_FAULT=$(hold worker.read@1) start_agent late sh -c "echo before the kill; exec sleep $MARK" >/dev/null 2>&1 3>&- &
 	await_held worker.read@1
 	await pgrep -fx "sleep $MARK"
 	local sandbox

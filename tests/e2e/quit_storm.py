@@ -12,7 +12,7 @@ from pathlib import Path
 seed, rounds, mark = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 home = Path(os.environ["PADDOCK_HOME"])
 flood = ["sh", "-c", f"echo work >new; setsid sleep {mark} & exec yes {mark}"]
-permanent = re.compile(r"agents|recordings|tmp|stores|paddock\.db(-wal|-shm)?|stderr\.log|supervisor\.lock")
+permanent = re.compile(r"agents|recordings|tmp|stores|reserve|paddock\.db(-wal|-shm)?|stderr\.log|supervisor\.lock")
 
 
 def survivors(spared):

@@ -57,6 +57,14 @@ load helpers
 	assert_contains "$output" "$REPO/src second a=b 0027"
 }
 
+@test "started in an ignored directory, an agent begins in the nearest that it has" {
+	echo out >.gitignore
+	mkdir -p src/out/deep
+	run -0 env -C src/out/deep paddock run -- pwd
+	assert_contains "$output" "the workspace has no $REPO/src/out/deep"
+	assert_equal "${lines[-1]}" "$REPO/src"
+}
+
 @test "send types into an agent, and wait and screen follow it" {
 	start_agent asker --size=40x5 sh -c 'printf "name? "; read -r name </dev/tty; echo "hello $name"; stty size'
 	await_state asker waiting

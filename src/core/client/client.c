@@ -280,9 +280,9 @@ int client_list(struct client *client, enum client_interest interest, struct err
 	fields_add_int(&body, "console", interest == CLIENT_CONSOLE);
 	if (client_call(NULL, client, MSG_LIST, 0, &body, err) == 0)
 		return 0;
-	/* Looking is not spoilt by a quit that ends just then: the next supervisor knows as much.
+	/* Looking is not spoilt by a quit or a crash just then: the next supervisor knows as much.
 	 */
-	if (err->code != ESHUTDOWN || join(client, err) < 0)
+	if (client->channel || join(client, err) < 0)
 		return -1;
 	agent_list_free(&client->agents);
 	return client_call(NULL, client, MSG_LIST, 0, &body, err);

@@ -68,9 +68,13 @@ int recovery_open_store(struct supervisor *supervisor, struct error *err)
 {
 	const struct home *home = &supervisor->home;
 
-	if (open_and_read(supervisor, err) < 0 &&
-	    (err->code != EUCLEAN || set_aside(supervisor, err) < 0 ||
-	     open_and_read(supervisor, err) < 0))
+	int status = open_and_read(supervisor, err);
+
+	/* On a full disk that attempt has given up the reserve. */
+	if (status < 0 && (err->code == ENOSPC || err->code == EDQUOT ||
+	                   (err->code == EUCLEAN && set_aside(supervisor, err) == 0)))
+		status = open_and_read(supervisor, err);
+	if (status < 0)
 		return -1;
 	if (!TAILQ_EMPTY(&supervisor->agents))
 		return 0;

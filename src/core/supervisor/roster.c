@@ -62,6 +62,9 @@ void roster_save(struct agent *agent)
 	struct error err;
 
 	agent->unsaved = catalog_save_agent(agent->supervisor->db, &agent->info, &err) < 0;
+	/* On a full disk that attempt has given up the reserve. */
+	if (agent->unsaved)
+		agent->unsaved = catalog_save_agent(agent->supervisor->db, &agent->info, &err) < 0;
 	if (agent->unsaved && (!failed_before || agent->supervisor->shutdown_ns))
 		logbook_report(agent->supervisor, agent, "save", &err);
 	roster_publish(agent);

@@ -84,6 +84,28 @@ static int take_streams(int terminal, int given, const struct wire_fds *fds)
 	return 0;
 }
 
+/* An ignored or empty directory is in no workspace, and the agent may have removed any other. */
+static int enter_nearest(struct strlist *env, const char *wanted)
+{
+	AUTO_FREE char *dir = xstrdup(wanted);
+
+	while (chdir(dir) < 0) {
+		char *slash = strrchr(dir, '/');
+
+		if ((errno != ENOENT && errno != ENOTDIR) || !slash || slash == dir)
+			return -1;
+		*slash = '\0';
+	}
+	if (strcmp(dir, wanted) != 0) {
+		dprintf(STDERR_FILENO,
+		        "paddock: the workspace has no %s (is it ignored, or empty?); starting in "
+		        "%s\n",
+		        wanted, dir);
+		strlist_set_env(env, "PWD", dir);
+	}
+	return 0;
+}
+
 /* Returns only on failure, with errno set. */
 static enum wire_step become(const struct setup *setup, const struct fields *fields)
 {
@@ -92,10 +114,10 @@ static enum wire_step become(const struct setup *setup, const struct fields *fie
 
 	if (submit_to_limits(setup) < 0)
 		return WIRE_STEP_LIMITS;
-	if (chdir(fields_get(fields, "dir", "/")) < 0)
-		return WIRE_STEP_DIRECTORY;
 	fields_get_list(&argv, fields, "arg");
 	fields_get_list(&env, fields, "env");
+	if (enter_nearest(&env, fields_get(fields, "dir", "/")) < 0)
+		return WIRE_STEP_DIRECTORY;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	environ = env.items;

@@ -1,0 +1,36 @@
+/* A plan as it is written: a YAML file of tasks. docs/plans.md describes the keys. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+struct client;
+struct draft;
+struct error;
+struct node;
+struct progress;
+
+enum {
+	PLAN_RETRIES_MAX = 100
+};
+
+/* All zeroes is safe to free. */
+struct plan_file {
+	struct draft *tasks; /* in the file's order */
+	size_t count;
+	int64_t parallel; /* 0 for no cap */
+	struct node *document;
+};
+
+#define AUTO_PLAN_FILE CLEANUP(plan_file_free)
+
+/* Refuses unknown keys, unknown needs and cycles, by file and line. Release *OUT either way. */
+int plan_file_read(struct plan_file *out, const char *path, struct error *err);
+
+/* draft_complete() for each task. An error names the task's line. */
+int plan_file_complete(struct plan_file *plan, struct client *client, const char *dir,
+                       const struct progress *progress, struct error *err);
+
+void plan_file_free(struct plan_file *plan);

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# The real agent programs, in paddock's sandbox, with made-up keys and no host but the mock model.
+# shellcheck disable=SC2154
+
+load ../e2e/helpers
+
+setup() {
+	setup_scratch
+	DEADLINE_S=180
+	python3 "$BATS_TEST_DIRNAME/model.py" >"$SCRATCH/port" 2>"$SCRATCH/requests" 3>&- &
+	model=$!
+	await test -s "$SCRATCH/port"
+	local address url
+	address=127.0.0.1:$(cat "$SCRATCH/port")
+	url=http://$address
+	export ANTHROPIC_API_KEY=sk-ant-made-up-0123456789abcdefghij OPENAI_API_KEY=made-up GEMINI_API_KEY=made-up
+	export ANTHROPIC_BASE_URL=$url GOOGLE_GEMINI_BASE_URL=$url OPENAI_BASE_URL=$url/v1
+	configure <<-EOF
+		profiles:
+		  claude: {hosts: ["$address"]}
+		  gemini: {hosts: ["$address"]}
+		  codex: {hosts: ["$address"]}
+		  opencode:
+		    hosts: ["$address"]
+		    seeds:
+		      .config/opencode/opencode.json: |
+		        {"provider": {"anthropic": {"options": {"baseURL": "$url/v1"}}}}
+	EOF
+}
+
+teardown() {
+	[[ -n ${BATS_TEST_COMPLETED:-} ]] || {
+		paddock ls --why
+		paddock screen a | grep .
+		tail -n 5 "$SCRATCH/requests"
+		(cd "$PADDOCK_HOME/agents/1/home" && find . -type f | grep -vE 'node_modules|skills|snapshot' | head -n 40)
+	} || true
+	kill "$model"
+	teardown_scratch
+}
+
+has_made() { paddock diff "$1" | grep -qx "+$2"; }
+
+converse() {
+	paddock run --detach --name a --net listed "$1" 'please create first'
+	await has_made a first
+	await_state a idle
+	paddock send a $'One more thing:\nplease create second'
+	await has_made a 'first second'
+	await_state a idle
+
+	# A later conversation in the same repository must not be the one that is resumed.
+	paddock run --detach --name b --net listed "$1" 'please create other'
+	await has_made b other
+	paddock quit
+	nothing_survives
+	paddock resume a --detach
+	await_output a 'please create second'
+	await_state a idle
+	paddock send a 'please create third'
+	await has_made a 'first second third'
+	paddock apply a
+	assert_equal "$(cat third.txt)" 'first second third'
+	assert_equal "$(git status --short | xargs)" '?? first.txt ?? second.txt ?? third.txt'
+}
+
+# stream PROFILE TOKENS TOKENS-AFTER-RESUME: each reply of the mock is 730 tokens.
+stream() {
+	run -0 paddock run --name a --net listed "$1" 'please create first'
+	assert_contains "$output" '● Finished.'
+	has_made a first
+	assert_equal "$(agent_field a tokens)" "$2"
+	paddock resume a
+	assert_equal "$(agent_field a tokens)" "$3"
+	run ! paddock run --name b --net listed "$1" 'refuse me'
+	assert_contains "$(agent_field b reason)" 'refused by the mock'
+}
+
+@test "claude on a terminal" { converse claude; }
+@test "claude on its event stream" { stream claude 1460 2190; }
+@test "codex on a terminal" { converse codex; }
+@test "codex on its event stream" { stream codex 1460 2190; }
+@test "gemini on a terminal" { converse gemini; }
+@test "gemini on its event stream" { stream gemini 2190 3650; }
+@test "opencode on a terminal" { converse opencode; }
+@test "opencode on its event stream" { stream opencode 1460 2190; }

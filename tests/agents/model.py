@@ -1,0 +1,138 @@
+"""A mock model on loopback, for the Anthropic Messages, OpenAI Responses and Gemini APIs.
+
+It prints its port. When the operator's latest words are "please create NAME", it has the shell make
+NAME.txt, and writes there every such name that the conversation holds. Then it says "Finished.".
+"refuse me" gets HTTP 400.
+"""
+
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+TOKENS_IN, TOKENS_OUT = 700, 30
+CLOSING = "Finished."
+TOOL_RESULTS = ("tool_result", "function_call_output")
+
+
+def moves(node: Any) -> Iterator[str | None]:
+    """What the operator asked for, in order, with None for each result of a tool."""
+    if isinstance(node, str):
+        yield from re.findall(r"please create (\w+)", node)
+    elif isinstance(node, list):
+        for item in node:
+            yield from moves(item)
+    elif isinstance(node, dict):
+        if node.get("type") in TOOL_RESULTS or "functionResponse" in node:
+            yield None
+        elif node.get("role") not in ("assistant", "model"):
+            yield from moves(list(node.values()))
+
+
+def next_command(request: Json, history: str) -> str | None:
+    made = list(moves(request[history]))
+    if not made or made[-1] is None or not request.get("tools"):
+        return None
+    names = dict.fromkeys(name for name in made if name)
+    return f"echo {' '.join(names)} > {made[-1]}.txt"
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:20]}"
+
+
+def messages(request: Json) -> Json | list[Json]:
+    command = next_command(request, "messages")
+    shells = [tool["name"] for tool in request.get("tools", []) if tool["name"] in ("Bash", "bash")]
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    head = dict(id=new_id("msg"), type="message", role="assistant", model=request["model"], usage=usage)
+    if not request.get("stream"):
+        return head | dict(content=[dict(type="text", text=CLOSING)], stop_reason="end_turn")
+    if command and shells:
+        opened = dict(type="tool_use", id=new_id("toolu"), name=shells[0], input={})
+        arguments = json.dumps(dict(command=command, description="Create the file"))
+        filled, ending = dict(type="input_json_delta", partial_json=arguments), "tool_use"
+    else:
+        opened = dict(type="text", text="")
+        filled, ending = dict(type="text_delta", text=CLOSING), "end_turn"
+    return [
+        dict(type="message_start", message=head | dict(content=[])),
+        dict(type="content_block_start", index=0, content_block=opened),
+        dict(type="content_block_delta", index=0, delta=filled),
+        dict(type="content_block_stop", index=0),
+        dict(type="message_delta", delta=dict(stop_reason=ending), usage=usage),
+        dict(type="message_stop"),
+    ]
+
+
+def responses(request: Json) -> list[Json]:
+    wants_title = "format" in (request.get("text") or {})
+    command = None if wants_title else next_command(request | dict(tools=True), "input")
+    output: Json = dict(type="message", role="assistant", id=new_id("msg"))
+    output["content"] = [dict(type="output_text", text=CLOSING)]
+    if command:
+        output = dict(type="function_call", name="exec_command", call_id=new_id("call"))
+        output["arguments"] = json.dumps(dict(cmd=command))
+    usage = dict(input_tokens=TOKENS_IN, output_tokens=TOKENS_OUT, total_tokens=TOKENS_IN + TOKENS_OUT)
+    response = dict(id=new_id("resp"))
+    return [
+        dict(type="response.created", response=response),
+        dict(type="response.output_item.done", item=output),
+        dict(type="response.completed", response=response | dict(usage=usage)),
+    ]
+
+
+def generate(request: Json, streamed: bool) -> Json | list[Json]:
+    """What Gemini CLI asks without streaming is which model to use, and who speaks next."""
+    command = next_command(request, "contents")
+    part: Json = dict(text=CLOSING)
+    if not streamed:
+        routing = dict(reasoning="", model_choice="flash", next_speaker="user")
+        part = dict(text=json.dumps(routing | dict(complexity_reasoning="", complexity_score=1)))
+    elif command:
+        part = dict(functionCall=dict(name="run_shell_command", args=dict(command=command)))
+    usage = dict(promptTokenCount=TOKENS_IN, candidatesTokenCount=TOKENS_OUT)
+    reply = dict(
+        candidates=[dict(content=dict(role="model", parts=[part]), finishReason="STOP")],
+        usageMetadata=usage | dict(totalTokenCount=TOKENS_IN + TOKENS_OUT),
+    )
+    return [reply] if streamed else reply
+
+
+def decide(path: str, body: str) -> tuple[int, Json | list[Json]]:
+    if "count" in path.lower():
+        return 200, dict(input_tokens=TOKENS_IN, totalTokens=TOKENS_IN)
+    if "refuse me" in body:
+        return 400, dict(type="error", error=dict(type="invalid_request_error", message="refused by the mock"))
+    if "/messages" in path:
+        return 200, messages(json.loads(body))
+    if "/responses" in path:
+        return 200, responses(json.loads(body))
+    if "generatecontent" in path.lower():
+        return 200, generate(json.loads(body), streamed=":stream" in path)
+    return 404, {}
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        status, reply = decide(self.path, self.rfile.read(int(self.headers["Content-Length"])).decode())
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json" if isinstance(reply, dict) else "text/event-stream")
+        self.end_headers()
+        if isinstance(reply, dict):
+            self.wfile.write(json.dumps(reply).encode())
+            return
+        for event in reply:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def do_GET(self) -> None:
+        self.send_error(404)
+
+
+with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
+    print(server.server_port, flush=True)
+    server.serve_forever()
