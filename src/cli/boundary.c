@@ -144,11 +144,13 @@ static int answer_stream(struct answerer *answerer, struct error *err)
 	for (ssize_t got; (got = read_input(answerer->finder, chunk)) != 0;) {
 		if (got < 0)
 			return error_sys(err, "cannot read the paths");
+		boundary_finder_begin_round(answerer->finder);
 		answer_chunk(answerer, &line, chunk, (size_t)got);
 		/* Whoever asked may be waiting for these before asking more. */
 		if (fflush(stdout) == EOF)
 			return error_sys(err, "cannot write the boundaries");
 	}
+	boundary_finder_begin_round(answerer->finder);
 	if (line.len > 0)
 		answer_line(answerer, &line);
 	return 0;

@@ -52,7 +52,8 @@ static void the_nearest_work_tree_or_registered_directory_wins(UNUSED void **sta
 	assert_string_equal(lab_find_once("outer/docs/api/index.md"), "outer");
 	assert_string_equal(lab_find_once("outer/.git/refs"), "outer");
 	assert_string_equal(lab_find_once("outer/lib/inner/src/"), "outer/lib/inner");
-	assert_string_equal(lab_find_once("outer/lib/inner/.."), "outer");
+	assert_string_equal(lab_find_once(scratch_path("outer/lib/inner/..")), "outer");
+	assert_string_equal(lab_find_once(scratch_path("outer//lib/./inner/")), "outer/lib/inner");
 	assert_ok(lab_add("docs", "outer/docs"), &lab.err);
 	assert_ok(lab_add("lib", "outer/lib"), &lab.err);
 	assert_string_equal(lab_find_once("outer/docs/api/index.md"), "outer/docs");
@@ -410,6 +411,8 @@ static void the_answer_always_equals_the_models(UNUSED void **state)
 
 		for (int step = 0; step < STEPS; step++) {
 			take_step(&world);
+			/* One finder answers in rounds, as a stream does. */
+			boundary_finder_begin_round(world.finders[0]);
 			for (int i = 0; i < LOOKUPS_PER_STEP; i++)
 				compare_with_model(&world);
 		}

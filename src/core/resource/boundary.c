@@ -1,9 +1,7 @@
 #include "core/resource/boundary.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/error.h"
@@ -14,17 +12,21 @@
 #include "core/config/config.h"
 #include "core/resource/batch.h"
 #include "core/resource/port.h"
+#include "core/resource/real_path.h"
 #include "store/resources.h"
 
 enum {
 	BATCH_AGE_MAX_MS = 1000,
-	RECENT_SITES = 256,
+	VISITS_KEPT = 1024,
 	NO_EPOCH = -1,
 };
 
-/* A work tree that this process has examined: its other directories need not do that again. */
-struct recent_site {
-	uint64_t stamp;
+/* What this process last saw of a directory's .git. */
+struct visit {
+	char *dir;
+	uint64_t round;
+	bool is_work_tree;
+	struct worktree_site site;
 	struct worktree_facts facts;
 };
 
@@ -37,7 +39,10 @@ struct boundary_finder {
 	struct strlist registered; /* sorted paths */
 	int64_t generation;
 
-	struct recent_site recent[RECENT_SITES];
+	struct visit visits[VISITS_KEPT]; /* by a hash of the directory */
+	uint64_t round;                   /* a visit holds only within its own */
+	bool in_round;
+
 	struct batch batch;
 	int64_t batch_started_ms;
 };
@@ -71,8 +76,18 @@ void boundary_finder_close(struct boundary_finder **finder)
 	if (!*finder)
 		return;
 	boundary_finder_flush(*finder);
+	for (size_t i = 0; i < VISITS_KEPT; i++) {
+		free((*finder)->visits[i].dir);
+		worktree_site_free(&(*finder)->visits[i].site);
+	}
 	strlist_free(&(*finder)->registered);
 	free(take_ptr(finder));
+}
+
+void boundary_finder_begin_round(struct boundary_finder *finder)
+{
+	finder->round++;
+	finder->in_round = true;
 }
 
 static void warn_once(struct boundary_finder *finder, const char *trouble, const struct error *err)
@@ -147,43 +162,59 @@ static int64_t seal(uint64_t stamp, int64_t traits, int64_t tracked_files)
 	return (int64_t)XXH3_64bits_withSeed(facts, sizeof(facts), stamp);
 }
 
-static bool learn_facts(struct worktree_facts *out, struct boundary_finder *finder,
-                        const struct worktree_site *site, const struct cache_entry *known)
+static bool learn_facts(struct worktree_facts *out, const struct worktree_site *site,
+                        const struct cache_entry *known, const struct visit *last)
 {
-	struct recent_site *recent = &finder->recent[site->stamp % RECENT_SITES];
-
 	if (known->settled &&
 	    known->stamp == seal(site->stamp, known->traits, known->tracked_files))
 		*out = (struct worktree_facts){ known->traits, known->tracked_files };
-	else if (recent->stamp == site->stamp)
-		*out = recent->facts;
-	else if (!worktree_examine(out, site))
-		return false;
-	if (site->settled)
-		*recent = (struct recent_site){ site->stamp, *out };
+	else if (last->is_work_tree && last->site.settled && last->site.stamp == site->stamp)
+		*out = last->facts;
+	else
+		return worktree_examine(out, site);
 	return true;
 }
 
-/* Fills ENTRY, which has its directory, from the file system and from what is still true of KNOWN.
- */
+/* NULL unless DIR is a work tree. That it is none is worth keeping only if others share DIR. */
+static const struct visit *visit_work_tree(struct boundary_finder *finder, const char *dir,
+                                           const struct cache_entry *known, bool shared)
+{
+	struct visit *visit = &finder->visits[XXH3_64bits(dir, strlen(dir)) % VISITS_KEPT];
+
+	if (visit->round != finder->round || !text_equal(visit->dir, dir)) {
+		AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
+		struct worktree_facts facts = { 0 };
+		const bool found =
+			worktree_locate(&site, dir) && learn_facts(&facts, &site, known, visit);
+
+		if (!found && !shared)
+			return NULL;
+		free(visit->dir);
+		worktree_site_free(&visit->site);
+		*visit = (struct visit){ xstrdup(dir), finder->round, found, site, facts };
+		site = (struct worktree_site){ 0 };
+	}
+	return visit->is_work_tree ? visit : NULL;
+}
+
+/* Fills ENTRY, which has its directory, from the file system and what still holds of KNOWN. */
 static void walk_up(struct cache_entry *entry, struct boundary_finder *finder,
                     const struct cache_entry *known)
 {
 	AUTO_FREE char *dir = xstrdup(entry->directory);
 
 	entry->settled = true;
-	for (;;) {
-		AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
-		struct worktree_facts facts;
+	for (bool shared = false;; shared = true) {
+		const struct visit *tree = visit_work_tree(finder, dir, known, shared);
 
-		if (worktree_locate(&site, dir) && learn_facts(&facts, finder, &site, known)) {
-			entry->git_dir = take_ptr(&site.git_dir);
-			entry->traits = facts.traits;
-			entry->tracked_files = facts.tracked_files;
-			entry->stamp = seal(site.stamp, facts.traits, facts.tracked_files);
-			entry->settled = site.settled;
+		if (tree) {
+			entry->git_dir = xstrdup(tree->site.git_dir);
+			entry->traits = tree->facts.traits;
+			entry->tracked_files = tree->facts.tracked_files;
+			entry->stamp = seal(tree->site.stamp, entry->traits, entry->tracked_files);
+			entry->settled = tree->site.settled;
 		}
-		if (entry->git_dir || strlist_has_sorted(&finder->registered, dir)) {
+		if (tree || strlist_has_sorted(&finder->registered, dir)) {
 			entry->boundary = take_ptr(&dir);
 			return;
 		}
@@ -248,13 +279,15 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 {
 	CLEANUP(cache_entry_free) struct cache_entry stored = { 0 };
 	CLEANUP(cache_entry_free) struct cache_entry entry = { 0 };
-	AUTO_FREE char *real = realpath(path, NULL);
-	struct stat st;
+	bool is_dir;
+	AUTO_FREE char *real = real_path_find(&is_dir, path);
 	int64_t epoch;
 
-	if (!real || stat(real, &st) < 0)
+	if (!real)
 		return error_sys(err, "cannot find the boundary of %s", path);
-	entry.directory = S_ISDIR(st.st_mode) ? xstrdup(real) : path_parent(real);
+	if (!finder->in_round)
+		finder->round++;
+	entry.directory = is_dir ? xstrdup(real) : path_parent(real);
 	if (read_tables(&stored, &epoch, finder, entry.directory, err) < 0)
 		return -1;
 
@@ -271,7 +304,7 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 	const enum batch_action action = look_up(
 		&entry, finder, unsent && unsent->epoch == epoch ? &unsent->entry : &stored);
 
-	*out = (struct boundary){ .asked = take_ptr(&real), .asked_is_dir = S_ISDIR(st.st_mode) };
+	*out = (struct boundary){ .asked = take_ptr(&real), .asked_is_dir = is_dir };
 	answer(out, &entry);
 	batch_add(&finder->batch, &entry, action, epoch);
 	if (batch_is_full(&finder->batch) || now_ms - finder->batch_started_ms >= BATCH_AGE_MAX_MS)

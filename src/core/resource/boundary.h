@@ -51,6 +51,12 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
                   struct error *err);
 void boundary_free(struct boundary *boundary);
 
+/*
+ * From now on, the look-ups of one round stat a directory that they share only once. Begin a round
+ * whenever questions have arrived: what is seen after that is as fresh as any of them can ask.
+ */
+void boundary_finder_begin_round(struct boundary_finder *finder);
+
 /* Whether there are look-ups of which the keeper has not heard. */
 bool boundary_finder_has_news(const struct boundary_finder *finder);
 /* Tells it now. This happens by itself when a batch is full or a second old. */
