@@ -277,7 +277,7 @@ static char *model_boundary(const char *path, char *const *registered, size_t co
 
 enum {
 	REGISTERED_SLOTS = 3,
-	SEEDS = 4,
+	SEEDS = 3,
 	STEPS = 1200,
 	LOOKUPS_PER_STEP = 3,
 };

@@ -10,7 +10,7 @@
 struct fields;
 
 enum {
-	BATCH_ITEMS_MAX = 2048,
+	BATCH_ITEMS_MAX = 4096,
 	BATCH_PATH_BYTES_MAX = 1 << 20,
 	BATCH_SLOTS = 2 * BATCH_ITEMS_MAX,
 };
