@@ -10,8 +10,10 @@
 #include "cli/command.h"
 #include "cli/print.h"
 #include "core/client/client.h"
+#include "core/home.h"
 #include "core/resource/boundary.h"
 #include "core/resource/port.h"
+#include "store/db.h"
 
 #define BOM "\xef\xbb\xbf"
 
@@ -156,17 +158,51 @@ static int answer_stream(struct answerer *answerer, struct error *err)
 	return 0;
 }
 
+/* The supervisor, or else the database alone: the answers need only that. */
+struct connection {
+	struct resource_port port;
+	struct client *client;
+	struct error no_client;
+	struct home home;
+	struct db *db;
+};
+
+static void connection_close(struct connection *connection)
+{
+	client_close(&connection->client);
+	db_close(connection->db);
+	home_free(&connection->home);
+}
+
+static int send_nowhere(void *no_client, UNUSED const struct fields *request, struct error *err)
+{
+	*err = *(const struct error *)no_client;
+	return error_wrap(err, "cannot update the boundary cache");
+}
+
+static int connection_open(struct connection *out, struct error *err)
+{
+	if (resource_port_connect(&out->port, &out->client, &print_progress, &out->no_client) == 0)
+		return 0;
+	if (home_open(&out->home, err) < 0 ||
+	    db_open(&out->db, out->home.database, DB_READ, err) < 0) {
+		*err = out->no_client;
+		return -1;
+	}
+	out->port = (struct resource_port){ &out->home, out->db, send_nowhere, &out->no_client };
+	return 0;
+}
+
 static int run_boundary(const struct args *args, struct error *err)
 {
-	AUTO_CLIENT struct client *client = NULL;
-	struct resource_port port;
+	CLEANUP(connection_close) struct connection connection = { 0 };
 	AUTO_BOUNDARY_FINDER struct boundary_finder *finder = NULL;
 	const bool streaming = args_has(args, "stdin");
 
 	if (streaming == (args->operands.count > 0))
 		return command_misuse(err, "boundary needs either paths or --stdin");
-	if (resource_port_connect(&port, &client, &print_progress, err) < 0 ||
-	    boundary_finder_open(&finder, &port, &print_progress, err) < 0)
+	if (connection_open(&connection, err) < 0 ||
+	    boundary_finder_open(&finder, &connection.port, &print_progress, err) < 0)
 		return -1;
 
 	struct answerer answerer = { .finder = finder,

@@ -117,3 +117,15 @@ empty empty group"
 	exec 7>&-
 	wait $!
 }
+
+@test "without a supervisor that can start, boundary says so once and still answers" {
+	paddock resource add src src
+	paddock quit
+	rm "$PADDOCK_HOME/supervisor.lock"
+	mkdir "$PADDOCK_HOME/supervisor.lock"
+	run -0 --separate-stderr paddock boundary src/main.c README
+	assert_equal "$output" "$REPO/src"$'\n'"$REPO"
+	assert_equal "$(grep -c 'cannot update the boundary cache' <<<"$stderr")" 1
+	rm "$PADDOCK_HOME"/paddock.db*
+	run -1 paddock boundary src
+}

@@ -14,7 +14,7 @@ cached_is() { [[ $(cached) == "$1" ]]; }
 	echo old | tee ../docs/guide ../note >../private
 	paddock resource add docs ../docs
 	run -0 paddock run --name a --with src/main.c --with src --with docs --with ../note -- sh -ec \
-		'test ! -e ../private; for file in README ../docs/guide ../note; do echo new >$file; done'
+		'test ! -e ../private; echo new | tee README ../docs/guide >../note'
 	assert_equal "$output" \
 		"paddock: the agent gets the whole of $REPO, the git work tree that holds src/main.c"
 	assert_equal "$(cat ../docs/guide ../note | xargs)" 'old old'

@@ -48,7 +48,7 @@ static void every_key_is_read(UNUSED void **state)
 	assert_ok(load("cache: {max_entries: 1, max_bytes: 2K, max_age: 3s, max_rss: 4 MiB}\n"
 	               "recordings: {max_age: 1w, max_bytes: 6G, max_agent_bytes: '7'}\n"
 	               "limits: {processes: 8, memory: 9M, stop_grace: 1.5s}\n"
-	               "checkpoints: {max: 11}\nstrategy: overlay\ntheme: light\n"
+	               "checkpoints: {max: 11}\nstrategy: overlay\ntheme: Light\n"
 	               "carry: [./node_modules/, node_modules, web//.env]\n"
 	               "setup: ['echo a # first', 'false', echo b]\nnotify: echo hi\n"
 	               "keys: {quit: [Q, C-c], help: '?', zoom: []}\nprofiles: {mine: {any: "
@@ -117,6 +117,7 @@ static void a_bad_file_names_its_line_and_cause(UNUSED void **state)
 		{ "cache: {max_bytes: [1]}", "expected one value, not a list" },
 		{ "recordings: {max_age: 0}", "must be more than 0" },
 		{ "theme: drak", "did you mean \"dark\"?" },
+		{ "cache:\n  max_age:\xc2\xa0 1s\n  max_rss: 0", ":2: a no-break space" },
 		{ "- cache", "not a list" },
 		{ "carry: [../x]", "cannot carry \"../x\"" },
 		{ "carry:\n- a\n- /etc", ":3: carry: cannot carry" },

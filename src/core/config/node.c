@@ -1,7 +1,7 @@
 #include "core/config/node.h"
 
-#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/buffer.h"
 #include "base/strlist.h"
@@ -50,10 +50,11 @@ const struct node *node_get(const struct node *map, const char *key)
 	return NULL;
 }
 
-static int find_word(const char *word, const char *const *words)
+static int find_word(const char *word, const char *const *words,
+                     int (*compare)(const char *, const char *))
 {
 	for (int i = 0; words[i]; i++) {
-		if (strcmp(word, words[i]) == 0)
+		if (compare(word, words[i]) == 0)
 			return i;
 	}
 	return -1;
@@ -85,7 +86,7 @@ int node_check_map(const struct node *node, const char *const *keys, struct erro
 	for (size_t i = 0; keys && i < node->count; i++) {
 		const struct node *item = node->items[i];
 
-		if (find_word(item->key, keys) < 0) {
+		if (find_word(item->key, keys, strcmp) < 0) {
 			AUTO_FREE char *hint = suggest(item->key, keys);
 
 			return node_error(err, item, "unknown key; %s", hint);
@@ -138,7 +139,7 @@ int node_choice(int *out, const struct node *node, const char *const *choices, s
 	if (expect_text(node, err) < 0)
 		return -1;
 
-	const int index = find_word(node->text, choices);
+	const int index = find_word(node->text, choices, strcasecmp);
 
 	if (index < 0) {
 		AUTO_FREE char *hint = suggest(node->text, choices);

@@ -76,7 +76,7 @@ int node_check_map(const struct node *node, const char *const *keys, struct erro
 int node_text(char **out, const struct node *node, struct error *err);
 /* Adds the texts of a list, or one text alone. */
 int node_texts(struct strlist *out, const struct node *node, struct error *err);
-/* Stores the index of the text in CHOICES (ended by NULL). */
+/* Stores the index of the text, in either case, in CHOICES (ended by NULL). */
 int node_choice(int *out, const struct node *node, const char *const *choices, struct error *err);
 /* These three are never negative. See base/units.h for their forms. */
 int node_count(int64_t *out, const struct node *node, struct error *err);

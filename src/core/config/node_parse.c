@@ -65,10 +65,18 @@ static int fail_syntax(struct reader *reader)
 	const char *problem = parser->problem ? parser->problem : "out of memory";
 	const int line = (int)parser->problem_mark.line + 1;
 	const int start_line = (int)parser->context_mark.line + 1;
+	const char *odd_space = memmem(reader->bytes, reader->len, "\xc2\xa0", 2);
 
 	if (parser->error == YAML_READER_ERROR)
 		return fail_at(reader, line_at(reader, parser->problem_offset),
 		               "%s; save the file as UTF-8 text", problem);
+	/* Pasted from a web page, it looks like a space, and YAML stumbles only on the next line.
+	 */
+	const int odd_line = odd_space ? line_at(reader, (size_t)(odd_space - reader->bytes)) : -1;
+
+	if (odd_line == line || odd_line == line - 1)
+		return fail_at(reader, odd_line,
+		               "a no-break space is no space to YAML; type a plain one");
 	if (strstr(problem, "tab character") ||
 	    (parser->buffer.pointer && *parser->buffer.pointer == '\t'))
 		return fail_at(reader, line, "YAML allows no tab here; use spaces");
