@@ -115,9 +115,9 @@ static struct node *append(struct node *parent, struct node *node)
 static int add_child(struct node **out, struct reader *reader, struct node *parent, const char *key,
                      int line)
 {
-	int depth = 0;
+	int depth = 1;
 
-	for (const struct node *above = parent; above; above = above->parent)
+	for (const struct node *above = parent->parent; above; above = above->parent)
 		depth++;
 	if (depth > NODE_DEPTH_MAX)
 		return fail_at(reader, line, "nested more than %d deep", NODE_DEPTH_MAX);
