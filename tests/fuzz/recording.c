@@ -99,6 +99,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (data[0] & BREAK_FRAMING)
 			change(&file, start, i, data + 1, size - 1);
 	}
-	replay_all(file.data, file.len, data[0] & BE_LARGE ? MAX(LARGE_BYTES, file.len) : file.len);
+	size_t padded_len = data[0] & BE_LARGE ? MAX(LARGE_BYTES, file.len) : file.len;
+	bool played = replay_all(file.data, file.len, padded_len);
+	require(played || size > CHANGE_BYTES);
 	return 0;
 }

@@ -40,8 +40,8 @@ static inline void play_all(const struct replay *replay)
 	}
 }
 
-/* The file is BYTES, and then zeroes up to PADDED_LEN. */
-static inline void replay_all(const void *bytes, size_t len, size_t padded_len)
+/* The file is BYTES, and then zeroes up to PADDED_LEN. False if it is refused. */
+static inline bool replay_all(const void *bytes, size_t len, size_t padded_len)
 {
 	AUTO_FD int fd = memfd_create("input", MFD_CLOEXEC);
 	require(fd_write_all(fd, bytes, len) == 0 && ftruncate(fd, (off_t)padded_len) == 0);
@@ -49,7 +49,7 @@ static inline void replay_all(const void *bytes, size_t len, size_t padded_len)
 	AUTO_REPLAY struct replay *replay = NULL;
 	struct error err;
 	if (replay_open(&replay, NULL, &(struct replay_target){ .path = path }, &err) < 0)
-		return;
+		return false;
 	play_all(replay);
 
 	AUTO_HITS struct hits hits = { 10 };
@@ -64,4 +64,5 @@ static inline void replay_all(const void *bytes, size_t len, size_t padded_len)
 
 	AUTO_TERM struct term *last = NULL;
 	player_final_screen(&last, path, 100, &err);
+	return true;
 }

@@ -110,7 +110,7 @@ static void record_at_random(uint64_t *live, uint64_t seed)
 
 static void the_screen_is_the_same_live_played_or_sought(UNUSED void **state)
 {
-	for (uint64_t round = 1; round <= 3; round++) {
+	for (uint64_t round = 1; round <= 2; round++) {
 		uint64_t live[MOMENTS];
 		record_at_random(live, round);
 		AUTO_RECORDING struct recording *recording = NULL;

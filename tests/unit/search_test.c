@@ -149,7 +149,7 @@ static void add_plain_lines(struct buffer *out, uint64_t *seed)
 	}
 }
 
-/* The model emulates every byte as it came, and looks after every read. */
+/* The model emulates every byte as it came, and reads every row after every read. */
 static void the_short_cuts_miss_nothing(UNUSED void **state)
 {
 	static const char *const texts[] = { "abca", "x ab", "cbay", "ab c" };
@@ -175,6 +175,7 @@ static void the_short_cuts_miss_nothing(UNUSED void **state)
 			len = 1 + random_below(&seed, random_below(&seed, 2) ? 50 : 9000);
 			take_bytes(&take, 1, output.data + at,
 			           len < output.len - at ? len : output.len - at);
+			model.stamp = 0;
 			sighting_look(&model, &expected);
 		}
 		take_seal(&take);

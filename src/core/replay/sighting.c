@@ -63,19 +63,26 @@ static void collect_visible(struct strlist *out, struct sighting *sighting)
 {
 	struct buffer *text = &sighting->text;
 	size_t leaving = text->len;
-	for (int y = 0; y < term_rows(sighting->term); y++)
-		if (!term_row_text(sighting->term, y, text))
-			buffer_add_byte(text, '\n');
+	for (int y = 0; y < sighting->row_count; y++) {
+		struct buffer *row = &sighting->rows[y];
+		if (term_row_changed(sighting->term, y, sighting->stamp)) {
+			buffer_truncate(row, 0);
+			if (!term_row_text(sighting->term, y, row))
+				buffer_add_byte(row, '\n');
+		}
+		buffer_add(text, row->data, row->len);
+	}
+	sighting->stamp = term_stamp(sighting->term);
 	collect(out, sighting->needle, buffer_text(text), text->len);
 	buffer_truncate(text, leaving);
 }
 
 void sighting_watch(struct sighting *sighting, struct term *term, bool fresh)
 {
-	buffer_truncate(&sighting->text, 0);
-	strlist_free(&sighting->left);
-	strlist_free(&sighting->visible);
+	sighting_free(sighting);
 	sighting->term = term;
+	sighting->row_count = term_rows(term);
+	sighting->rows = xcalloc((size_t)sighting->row_count, sizeof(*sighting->rows));
 	term_on_line(term, on_line, sighting);
 	if (!fresh)
 		collect_visible(&sighting->visible, sighting);
@@ -146,4 +153,8 @@ void sighting_free(struct sighting *sighting)
 	buffer_free(&sighting->text);
 	strlist_free(&sighting->left);
 	strlist_free(&sighting->visible);
+	for (int y = 0; y < sighting->row_count; y++)
+		buffer_free(&sighting->rows[y]);
+	free(sighting->rows);
+	*sighting = (struct sighting){ sighting->needle };
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/buffer.h"
 #include "base/strlist.h"
@@ -17,9 +18,13 @@ struct sighting {
 	struct buffer text;     /* rows that have left the screen, not yet looked through */
 	struct strlist left;    /* lines that have, since the last look */
 	struct strlist visible; /* at the last look */
+	struct buffer *rows; /* the text of each then: most looks follow a change to one or two */
+	int row_count;
+	uint64_t stamp;
 };
 
-/* Starts afresh on TERM, which is borrowed. What it shows now is new only if FRESH. */
+/* Starts afresh on TERM, which is borrowed and keeps its size. What it shows now is new only if
+ * FRESH. */
 void sighting_watch(struct sighting *sighting, struct term *term, bool fresh);
 /* Adds to OUT the lines that have appeared since the last look, gone again or not. */
 void sighting_look(struct sighting *sighting, struct strlist *out);

@@ -89,6 +89,7 @@ void pack_chunk(struct buffer *out, enum chunk_type type, uint32_t salt,
 	if (type == CHUNK_ANCHOR) {
 		buffer_add_text(out, CHUNK_MAGIC);
 		buffer_add_byte(out, CHUNK_VERSION);
+		salt = 0;
 	} else {
 		buffer_add_byte(out, type);
 	}

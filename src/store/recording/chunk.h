@@ -86,6 +86,7 @@ struct anchor {
 /* NUMBER is not negative. */
 void pack_number(struct buffer *out, int64_t number);
 void pack_mark(struct buffer *out, const struct mark *mark);
+/* An anchor is summed without SALT. */
 void pack_chunk(struct buffer *out, enum chunk_type type, uint32_t salt,
                 const struct buffer *payload);
 void pack_anchor(struct buffer *out, const struct anchor *anchor);
