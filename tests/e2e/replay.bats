@@ -61,7 +61,15 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 	await_screen 'session 1'
 	press End
 	await_screen 'the end, friend'
+	press Home
+	await_no_screen 'the end, friend'
+	# A click on the right end of the timeline.
+	type_text $'\e[<0;98;28M\e[<0;98;28m'
 	await_screen 'teller +done'
+	press PageUp
+	await_screen '│once upon a time'
+	press q
+	await_no_screen scrollback
 	press /
 	type_text 'upon a'
 	press Enter
@@ -70,7 +78,7 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 	until screen_shows 'checkpoint 1'; do
 		shown=$(screen_text)
 		press ']'
-		await test_screen_differs "$shown"
+		await screen_differs_from "$shown"
 	done
 	press d
 	await_screen 'early'
@@ -88,7 +96,7 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 	await_screen 'exit: 0'
 }
 
-test_screen_differs() { [[ $(screen_text) != "$1" ]]; }
+screen_differs_from() { [[ $(screen_text) != "$1" ]]; }
 
 @test "the console rewinds a running agent, and browses and searches sessions" {
 	finish_agent old 'echo from yesterday'

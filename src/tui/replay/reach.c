@@ -12,6 +12,10 @@
 #include "tui/screen.h"
 #include "tui/ui.h"
 
+enum {
+	LABEL_WIDTH_MIN = 46 /* the diffstat shares its border */
+};
+
 struct rect reach_place(const struct replay_view *view)
 {
 	return rect_inset(board_screen_panel(view->board), 1, 1);
@@ -63,17 +67,17 @@ void reach_draw(struct replay_view *view, struct canvas *canvas)
 	struct replay_agent *agent = replay_view_agent(view);
 	struct rect place = reach_place(view);
 	const struct term *term = NULL;
-	if (agent)
+	if (agent && board_layout(view->board) != BOARD_GRID)
 		replay_screen(&term, agent, view->head.time_ms, &(struct error){ 0 });
 	view->hidden_cols = term && place.height > 0 ? MAX(0, term_cols(term) - place.width) : 0;
 	view->pan = MIN(view->pan, view->hidden_cols);
-	if (view->hidden_cols == 0)
-		return;
 	if (view->pan > 0)
 		draw_panned(canvas, place, term, view->pan);
+	if (view->hidden_cols == 0 || place.width < LABEL_WIDTH_MIN)
+		return;
 
 	struct pen pen = panel_bottom(canvas, board_screen_panel(view->board));
-	pen_printf(&pen, ROLE_MUTED, " %scolumns %d-%d of %d%s ", view->pan > 0 ? "< " : "",
+	pen_printf(&pen, ROLE_MUTED, " %scols %d-%d of %d%s ", view->pan > 0 ? "< " : "",
 	           view->pan + 1, view->pan + place.width, term_cols(term),
 	           view->pan < view->hidden_cols ? " >" : "");
 }

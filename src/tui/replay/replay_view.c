@@ -28,6 +28,7 @@ struct replay_agent *replay_view_agent(const struct replay_view *view)
 
 void replay_view_select(struct replay_view *view, int64_t agent_id)
 {
+	view->pan = agent_id == view->wanted_id ? view->pan : 0;
 	view->wanted_id = agent_id;
 	board_select(view->board, agent_id);
 }
@@ -161,7 +162,7 @@ static void status(struct view *base, struct pen *pen)
 	const struct hits *hits = &view->hunt.hits;
 	if (view->hunt.job)
 		pen_printf(pen, ROLE_ACCENT, "%s searching", theme_spinner(clock_now_ms()));
-	else if (view->hit)
+	else if (view->hit && view->hit->time_ms == view->head.time_ms)
 		pen_printf(pen, ROLE_MATCH, " %zu of %zu%s ", (size_t)(view->hit - hits->items) + 1,
 		           hits->count, hits->more ? "+" : "");
 }
@@ -169,7 +170,7 @@ static void status(struct view *base, struct pen *pen)
 static void remember_selection(struct replay_view *view)
 {
 	const struct agent_info *selected = board_selected(view->board);
-	view->wanted_id = selected ? selected->id : 0;
+	replay_view_select(view, selected ? selected->id : 0);
 }
 
 static bool input(struct view *base, const struct key_event *event)

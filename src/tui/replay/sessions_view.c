@@ -19,9 +19,9 @@
 
 enum {
 	NUMBER_WIDTH = 5,
-	STARTED_WIDTH = 18,
-	LENGTH_WIDTH = 8,
-	ENDING_WIDTH = 10,
+	STARTED_WIDTH = 17,
+	LENGTH_WIDTH = 7,
+	ENDING_WIDTH = 9,
 	STATE_WIDTH = 13,
 	STAT_WIDTH = 12,
 	NAME_WIDTH_MAX = 24,
@@ -76,7 +76,7 @@ static void draw_cell(struct pen *pen, int width, enum role role, const char *te
 
 static int repositories_width(const struct pane *pane)
 {
-	return MAX(14, pane->rows.width / 6);
+	return MAX(13, pane->rows.width / 6);
 }
 
 static void draw_outcomes(struct pen *pen, const struct session_summary *summary)
