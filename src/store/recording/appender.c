@@ -80,7 +80,7 @@ struct appender *appender_new(int fd, const struct anchor *identity, int64_t max
 	appender->max_bytes =
 		max_bytes ? MIN(MAX(max_bytes, CAP_MIN), CHUNK_NUMBER_MAX) : CHUNK_NUMBER_MAX;
 
-	/* The window and the hash table are nearly all of zstd's memory: some 400 KiB. */
+	/* The window and the hash table are nearly all of zstd's memory: some 500 KiB. */
 	appender->zstd = xcheck(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_windowLog, CHUNK_WINDOW_LOG);
