@@ -114,8 +114,10 @@ static void many_lookups_stay_bounded_and_the_file_shrinks_again(UNUSED void **s
 	assert_true(lab.requests >= 2);
 	assert_int_equal(lab_stats().entries, 2000);
 	assert_int_equal(lab_stats().evictions[CACHE_EVICTED_SIZE], BATCH_ITEMS_MAX + 500 - 2000);
+	/* Once a sweep has freed the spare pages, what it calls bytes is near to its size on disk.
+	 */
+	assert_ok(lab_ask("prune", NULL, NULL), &lab.err);
 	lab_sql("PRAGMA wal_checkpoint");
-	/* What it calls bytes is near to what it takes on disk. */
 	assert_in_range(database_bytes() - empty, lab_stats().bytes / 2, lab_stats().bytes * 2);
 
 	assert_ok(lab_ask("clear", NULL, NULL), &lab.err);
