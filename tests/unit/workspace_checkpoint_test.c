@@ -51,8 +51,8 @@ static void an_edit_that_keeps_size_and_time_is_seen(UNUSED void **state)
 {
 	yard_repo("touch -d 2020-01-01 a.txt");
 	yard_start(1);
-	for (char letter = 'b'; letter < 'e'; letter++) {
-		const char expected[] = { letter, '\n', '\0' };
+	for (int letter = 'b'; letter < 'e'; letter++) {
+		const char expected[] = { (char)letter, '\n', '\0' };
 		AUTO_FREE char *script =
 			xasprintf("echo %c >a.txt; touch -d 2020-01-01 a.txt", letter);
 
@@ -347,8 +347,6 @@ int main(void)
 		yard_test(thinning_keeps_the_base_and_the_recent),
 		yard_test(a_full_disk_loses_nothing),
 	};
-	const int failed = cmocka_run_group_tests_name("copy", tests, NULL, NULL);
 
-	yard_strategy = "overlay";
-	return failed + cmocka_run_group_tests_name("overlay", tests, NULL, NULL);
+	return yard_run_with_each_strategy(tests, COUNT_OF(tests));
 }

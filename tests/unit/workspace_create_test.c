@@ -407,9 +407,7 @@ int main(void)
 		yard_test(auto_takes_an_overlay_for_a_large_tree_where_it_works),
 		yard_test(agents_started_at_once_build_one_layer),
 	};
-	const int failed = cmocka_run_group_tests_name("copy", tests, NULL, NULL);
 
-	yard_strategy = "overlay";
-	return failed + cmocka_run_group_tests_name("overlay", tests, NULL, NULL) +
+	return yard_run_with_each_strategy(tests, COUNT_OF(tests)) +
 	       cmocka_run_group_tests_name("layers", layers, NULL, NULL);
 }

@@ -290,8 +290,6 @@ int main(void)
 		yard_test(only_harmless_settings_reach_the_agent),
 		yard_test(the_environment_of_a_git_hook_misleads_nothing),
 	};
-	const int failed = cmocka_run_group_tests_name("copy", tests, NULL, NULL);
 
-	yard_strategy = "overlay";
-	return failed + cmocka_run_group_tests_name("overlay", tests, NULL, NULL);
+	return yard_run_with_each_strategy(tests, COUNT_OF(tests));
 }

@@ -9,8 +9,8 @@
 #include "core/workspace/tree.h"
 
 struct home yard_home;
-const char *yard_strategy = "copy";
 
+static const char *strategy = "copy";
 static struct strlist kept;
 static struct buffer notices;
 
@@ -33,6 +33,14 @@ int yard_leave(void **state)
 	strlist_free(&kept);
 	buffer_free(&notices);
 	return support_leave(state);
+}
+
+int yard_run_with_each_strategy(const struct CMUnitTest *tests, size_t count)
+{
+	const int failed = _cmocka_run_group_tests(strategy, tests, count, NULL, NULL);
+
+	strategy = "overlay";
+	return failed + _cmocka_run_group_tests(strategy, tests, count, NULL, NULL);
 }
 
 void yard_repo(const char *script)
@@ -70,7 +78,7 @@ int yard_try(struct workspace_request request, struct error *err)
 	if (!request.source_count)
 		request.source_count = 1;
 	if (!request.strategy)
-		request.strategy = yard_strategy;
+		request.strategy = strategy;
 	if (request.parents && !request.parent_count)
 		request.parent_count = 1;
 	return workspace_create(&yard_home, &request, &(struct progress){ .notice = add_notice },

@@ -8,13 +8,14 @@
 /* Each of these fails the test if the call does. Strings live until the test ends. */
 
 extern struct home yard_home;
-/* What workspaces are made with, unless a request says. */
-extern const char *yard_strategy;
 
 #define yard_test(test) cmocka_unit_test_setup_teardown(test, yard_enter, yard_leave)
 
 int yard_enter(void **state);
 int yard_leave(void **state);
+
+/* Runs TESTS with copy and then overlay as the default. Gives the number of failures. */
+int yard_run_with_each_strategy(const struct CMUnitTest *tests, size_t count);
 
 /* Makes "repo" with a.txt, src/b.txt and a .gitignore for *.log committed; then runs SCRIPT in it.
  */

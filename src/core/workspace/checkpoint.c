@@ -125,17 +125,24 @@ int checkpoint_append(struct workspace_set *set, const char *reason, struct erro
 	set->checkpoints =
 		xgrow(set->checkpoints, set->checkpoint_count, sizeof(*set->checkpoints));
 
-	struct checkpoint *added = &set->checkpoints[set->checkpoint_count++];
-	const struct checkpoint *before = added > set->checkpoints ? added - 1 : NULL;
+	const size_t index = set->checkpoint_count++;
+	struct checkpoint *added = &set->checkpoints[index];
+	const struct checkpoint *before = index ? &set->checkpoints[index - 1] : NULL;
+	bool follows_base = true;
 
-	added->number = before ? before->number + 1 : 0;
+	added->number = index ? set->checkpoints[index - 1].number + 1 : 0;
 	added->time_ms = clock_wall_ms();
 	added->reason = xstrdup(reason);
 	added->trees = xcalloc(set->count + 1, sizeof(*added->trees));
-	for (size_t i = 0; i < set->count; i++)
+	for (size_t i = 0; i < set->count; i++) {
 		added->trees[i] = set->workspaces[i].trees;
-	if (count_changes(&added->total, set, NULL, added, err) < 0 ||
-	    count_changes(&added->step, set, before, added, err) < 0)
+		follows_base &=
+			!before || git_oid_equal(&before->trees[i].files, &added->trees[i].base);
+	}
+	if (count_changes(&added->total, set, NULL, added, err) < 0)
+		return -1;
+	added->step = added->total;
+	if (!follows_base && count_changes(&added->step, set, before, added, err) < 0)
 		return -1;
 	if ((int64_t)set->checkpoint_count > limit && set->checkpoint_count > CHECKPOINTS_MIN)
 		return thin(set, err);

@@ -63,6 +63,13 @@ const struct node *node_find(const struct node *dir, const char *name)
 	               by_name);
 }
 
+const struct node *node_find_at(const struct node *dir, const char *name, size_t guess)
+{
+	if (dir && guess < dir->count && strcmp(dir->children[guess].name, name) == 0)
+		return &dir->children[guess];
+	return node_find(dir, name);
+}
+
 void node_sort(struct node *dir)
 {
 	for (uint32_t i = 1; i < dir->count; i++) {

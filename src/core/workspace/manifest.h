@@ -61,6 +61,8 @@ int manifest_load(struct manifest *out, const char *path, struct error *err);
 
 /* DIR may be NULL, or no directory. */
 const struct node *node_find(const struct node *dir, const char *name);
+/* The same, but quicker if it is child number GUESS, as in a directory that has not changed. */
+const struct node *node_find_at(const struct node *dir, const char *name, size_t guess);
 void node_sort(struct node *dir);
 
 void node_set_stat(struct node *node, const struct stat *st);

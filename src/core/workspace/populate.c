@@ -64,7 +64,7 @@ int64_t populate_cost(const struct node *node, const struct node *lower)
 	int64_t hidden = lower ? lower->count : 0;
 
 	for (uint32_t i = 0; i < node->count; i++) {
-		const struct node *below = node_find(lower, node->children[i].name);
+		const struct node *below = node_find_at(lower, node->children[i].name, i);
 
 		hidden -= below != NULL;
 		cost += populate_cost(&node->children[i], below);
@@ -184,7 +184,7 @@ static void add_batch(struct crew *crew, const struct batch *parent, struct node
 
 static void report(const struct crew *crew, struct filling *filling, int64_t cost)
 {
-	const int64_t done = filling->done += cost;
+	const int64_t done = atomic_fetch_add(&filling->done, cost) + cost;
 
 	if (!crew_is_leader(crew) || clock_now_ms() - filling->reported_ms < REPORT_EVERY_MS)
 		return;

@@ -111,11 +111,14 @@ static bool is_kept(const struct walk *walk, const char *path, bool is_dir)
 	return is_dir && leads_to_root(walk, path);
 }
 
-static const struct node *find_kind(const struct node *dir, const char *name, bool is_dir)
+/* What DIR has of the same name and kind as NODE, a child of PARENT. */
+static const struct node *find_twin(const struct node *dir, const struct visit *parent,
+                                    const struct node *node)
 {
-	const struct node *node = node_find(dir, name);
+	const struct node *twin =
+		node_find_at(dir, node->name, (size_t)(node - parent->dir->children));
 
-	return node && S_ISDIR(node->mode) == is_dir ? node : NULL;
+	return twin && S_ISDIR(twin->mode) == S_ISDIR(node->mode) ? twin : NULL;
 }
 
 /* Fills in what ENTRY inherits from PARENT, and tells whether it belongs in the manifest. */
@@ -126,9 +129,9 @@ static bool admit(struct visit *entry, const struct walk *walk, const struct vis
 	struct node *node = entry->dir;
 	const bool is_dir = S_ISDIR(node->mode);
 
-	entry->cached = find_kind(parent->cached, node->name, is_dir);
-	entry->indexed = find_kind(parent->indexed, node->name, is_dir);
-	entry->lower = find_kind(parent->lower, node->name, is_dir);
+	entry->cached = find_twin(parent->cached, parent, node);
+	entry->indexed = find_twin(parent->indexed, parent, node);
+	entry->lower = find_twin(parent->lower, parent, node);
 	entry->rules = parent->rules;
 	entry->depth = parent->depth + 1;
 	if (entry->cached)

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/fields.h"
+#include "base/members.h"
+#include "base/text.h"
 
 static const char *const kind_names[] = {
 	[SOURCE_REPOSITORY] = "repository",
@@ -12,22 +13,20 @@ static const char *const kind_names[] = {
 	[SOURCE_REMOTE] = "remote",
 };
 
-static const struct {
-	const char *key;
-	size_t offset;
-} members[] = {
-	{ "source.target", offsetof(struct workspace_source, target) },
-	{ "source.path", offsetof(struct workspace_source, path) },
-	{ "source.git_dir", offsetof(struct workspace_source, git_dir) },
-	{ "source.url", offsetof(struct workspace_source, url) },
-	{ "source.ref", offsetof(struct workspace_source, ref) },
-	{ "source.subpath", offsetof(struct workspace_source, subpath) },
-};
+#define SOURCE_MEMBER(name)                                                           \
+	{                                                                             \
+		"source." #name, offsetof(struct workspace_source, name), MEMBER_TEXT \
+	}
 
-static char **member(const struct workspace_source *source, size_t index)
-{
-	return (char **)((const char *)source + members[index].offset);
-}
+static const struct member members[] = {
+	SOURCE_MEMBER(target),
+	SOURCE_MEMBER(path),
+	SOURCE_MEMBER(git_dir),
+	SOURCE_MEMBER(url),
+	SOURCE_MEMBER(ref),
+	SOURCE_MEMBER(subpath),
+	{ 0 },
+};
 
 const char *source_name(const struct workspace_source *source)
 {
@@ -36,23 +35,23 @@ const char *source_name(const struct workspace_source *source)
 
 void source_copy(struct workspace_source *out, const struct workspace_source *source)
 {
+	AUTO_FIELDS struct fields fields = { 0 };
+
 	*out = (struct workspace_source){ .kind = source->kind };
-	for (size_t i = 0; i < COUNT_OF(members); i++)
-		*member(out, i) = xstrdup(*member(source, i));
+	members_encode(&fields, members, source);
+	members_decode(out, members, &fields);
 }
 
 void source_free(struct workspace_source *source)
 {
-	for (size_t i = 0; i < COUNT_OF(members); i++)
-		xstrset(member(source, i), NULL);
+	members_free(source, members);
 }
 
 void sources_encode(struct fields *fields, const struct workspace_source *sources, size_t count)
 {
 	for (size_t n = 0; n < count; n++) {
 		fields_add(fields, "source", kind_names[sources[n].kind]);
-		for (size_t i = 0; i < COUNT_OF(members); i++)
-			fields_add(fields, members[i].key, *member(&sources[n], i));
+		members_encode(fields, members, &sources[n]);
 	}
 }
 
@@ -77,10 +76,11 @@ int sources_decode(struct workspace_source **out, size_t *count, const struct fi
 			*out = xgrow(*out, *count, sizeof(**out));
 			if (parse_kind(&(*out)[(*count)++].kind, field.value, err) < 0)
 				return -1;
-		}
-		for (size_t i = 0; *count && i < COUNT_OF(members); i++) {
-			if (strcmp(field.key, members[i].key) == 0)
-				xstrset(member(&(*out)[*count - 1], i), field.value);
+		} else if (*count && text_starts_with(field.key, "source.")) {
+			AUTO_FIELDS struct fields one = { 0 };
+
+			fields_add(&one, field.key, field.value);
+			members_decode(&(*out)[*count - 1], members, &one);
 		}
 	}
 	for (size_t n = 0; n < *count; n++) {
