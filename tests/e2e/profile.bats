@@ -143,7 +143,7 @@ step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s"
 	run -2 paddock run --budget 1 -- true
 	run -1 paddock run --detach --budget 1 streamer
 	assert_contains "$output" 'add --events'
-	configure <<<'profiles: {codex: {events: {command: "true", resume: "true"}}}'
+	configure <<<'profiles: {codex: {events: {command: "true"}}}'
 	run -125 paddock run --budget 1 codex hello
 	assert_contains "$output" 'reports only tokens'
 }

@@ -179,6 +179,12 @@ static void on_message(void *context, const struct message *message)
 		hearing->ran |= agent_state_is_live(state);
 }
 
+/* A task that has a reason to be queued may stay so for hours. */
+static bool is_on_its_way(const struct agent_info *agent)
+{
+	return agent->state == AGENT_STARTING || (agent->state == AGENT_QUEUED && !agent->reason);
+}
+
 int launch_await(struct client *client, int64_t agent, const struct progress *progress,
                  struct error *err)
 {
@@ -189,7 +195,7 @@ int launch_await(struct client *client, int64_t agent, const struct progress *pr
 	client_listen(client,
 	              &(struct client_handlers){ .on_message = on_message, .context = &hearing });
 	while (status == 0 && (info = agent_list_find(client_agents(client), agent)) &&
-	       info->state <= AGENT_STARTING) {
+	       is_on_its_way(info)) {
 		progress_step(progress, "%s: %s", info->name,
 		              info->reason ? info->reason : "starting");
 		status = client_step(client, err);

@@ -55,8 +55,8 @@ int launch_fork(int64_t *out_id, struct client *client, const struct agent_info 
                 int64_t checkpoint, const char *name, struct error *err);
 
 /*
- * Waits until the agent's command is running or has ended, and fails with the reason if it could
- * not start. The agent is then in client_agents().
+ * Waits until the agent's command is running, has ended or waits for another task, and fails with
+ * the reason if it could not start. The agent is then in client_agents().
  */
 int launch_await(struct client *client, int64_t agent, const struct progress *progress,
                  struct error *err);

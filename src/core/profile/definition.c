@@ -170,6 +170,8 @@ static int read_sections(struct definition *out, const struct node *root, struct
 	const struct node *login = node_get(root, "login");
 	const struct node *conversation = node_get(root, "conversation");
 
+	if (node_get(events, "command"))
+		strlist_free(&out->events_resume);
 	if (node_check_map(events, KEYS("format", "command", "resume"), err) < 0 ||
 	    node_text(&out->events_format, node_get(events, "format"), err) < 0 ||
 	    read_command(&out->events_command, node_get(events, "command"), err) < 0 ||
@@ -189,6 +191,9 @@ static int read_sections(struct definition *out, const struct node *root, struct
 
 static int read_layer(struct definition *out, const struct node *root, struct error *err)
 {
+	/* The resume that came with another command would run another program. */
+	if (node_get(root, "command"))
+		strlist_free(&out->resume);
 	if (node_check_map(root,
 	                   KEYS("command", "resume", "install", "search", "keys", "variables",
 	                        "hosts", "state", "copy", "seeds", "status", "conversation",
