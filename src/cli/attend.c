@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/cancel.h"
 #include "cli/console.h"
 #include "cli/headless.h"
 #include "cli/print.h"
@@ -29,8 +30,10 @@ int attend_failure(enum attendance how)
 
 static int await_all(struct client *client, const struct id_list *agents)
 {
+	AUTO_CANCEL struct cancel cancel = { client, agents, .spares_running = true };
 	int status = 0;
 
+	cancel_begin(&cancel);
 	for (size_t i = 0; i < agents->count; i++) {
 		struct error err;
 

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/cancel.h"
 #include "cli/command.h"
 #include "cli/print.h"
 #include "core/client/client.h"
@@ -256,6 +257,7 @@ static int status_of(const struct stream *stream)
 int headless_run(struct client *client, const struct id_list *agents,
                  const struct headless_options *options, struct error *err)
 {
+	AUTO_CANCEL struct cancel cancel = { client, agents };
 	AUTO_FREE struct stream *streams = xcalloc(agents->count, sizeof(*streams));
 	struct headless headless = { client, options,
 		                     fileno(options->stream ? options->stream : stdout), streams };
@@ -272,6 +274,7 @@ int headless_run(struct client *client, const struct id_list *agents,
 			headless.label_width = (int)strlen(agent->name);
 	}
 	fflush(stdout);
+	cancel_begin(&cancel);
 	client_listen(client,
 	              &(struct client_handlers){ .on_message = on_message, .context = &headless });
 

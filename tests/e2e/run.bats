@@ -98,6 +98,20 @@ load helpers
 	assert_equal "$output" 'ab 1;3'
 }
 
+@test "Ctrl-C cancels a start, and ends a headless run only once its agent is gone" {
+	open_terminal 80 10 "trap : INT; PADDOCK_FAULT=$(hold worker.start) paddock run --detach --name slow -- true
+		paddock run --headless --name busy -- sh -c 'trap \"echo tidied; exit\" INT; echo up; sleep $MARK'"
+	await_held worker.start
+	await_screen 'slow: starting'
+	press C-c
+	await_screen '^up'
+	press C-c
+	await_screen 'exit: 130'
+	screen_shows tidied
+	run -1 pgrep -fx "sleep $MARK"
+	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["stopped","stopped"]'
+}
+
 @test "discard guards unapplied work, and frees the name" {
 	finish_agent clean true
 	finish_agent dirty 'echo x >new'

@@ -1,0 +1,76 @@
+#include "cli/cancel.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "cli/print.h"
+#include "core/client/client.h"
+#include "core/client/launch.h"
+#include "core/protocol/loop.h"
+
+/* For a command that is stuck writing to a reader: its end has the supervisor stop them anyway. */
+enum {
+	PATIENCE_S = 10
+};
+
+static const int signals[] = { SIGINT, SIGTERM };
+static volatile sig_atomic_t caught;
+static int wake_fd = -1;
+
+static void on_signal(int number)
+{
+	caught = number;
+	alarm(PATIENCE_S);
+	eventfd_write(wake_fd, 1);
+}
+
+static void on_wake(LOOP_CALLBACK(context))
+{
+	struct cancel *cancel = context;
+
+	loop_drop(&cancel->event);
+	for (size_t i = 0; i < cancel->agents->count; i++) {
+		const struct agent_info *agent =
+			agent_list_find(client_agents(cancel->client), cancel->agents->items[i]);
+
+		if (agent && (agent->state <= AGENT_STARTING ||
+		              (agent_state_is_live(agent->state) && !cancel->spares_running)))
+			client_send(cancel->client, MSG_STOP, agent->id, NULL);
+	}
+}
+
+/* One that was ignored from the start, as in a background job, stays so. */
+static void handle_with(void (*handler)(int))
+{
+	for (size_t i = 0; i < COUNT_OF(signals); i++) {
+		struct sigaction before;
+
+		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			sigaction(signals[i],
+			          &(struct sigaction){ .sa_handler = handler,
+			                               .sa_flags = SA_RESETHAND },
+			          NULL);
+	}
+}
+
+void cancel_begin(struct cancel *cancel)
+{
+	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (wake_fd < 0)
+		return;
+	cancel->event = loop_watch(client_loop(cancel->client), wake_fd, EV_READ, on_wake, cancel);
+	handle_with(on_signal);
+}
+
+void cancel_end(struct cancel *cancel)
+{
+	handle_with(SIG_DFL);
+	loop_drop(&cancel->event);
+	fd_close(&wake_fd);
+	if (!caught)
+		return;
+	print_progress_done();
+	raise(caught);
+}
