@@ -1,6 +1,6 @@
 # Claude Code. The sandbox is the boundary, so its own permission prompts are off.
 install: npm install -g @anthropic-ai/claude-code
-search: [.local/bin, .claude/local, .npm-global/bin]
+search: [.local/bin, .claude/local/node_modules/.bin, .npm-global/bin]
 command: [claude, --dangerously-skip-permissions, --, "{prompt}"]
 resume: [claude, --dangerously-skip-permissions, --resume, "{conversation}"]
 conversation:

@@ -84,6 +84,15 @@ step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s"
 	assert_equal "$(cat "$HOME/.toy/RULES")" 'be brief'
 }
 
+@test "a program that its installer put in the state directory runs, without the login beside it" {
+	mv "$HOME/installed/toy" "$HOME/.toy/bin/toy"
+	ln -s ../.toy/bin/toy "$HOME/installed/toy"
+	TOY_KEY=k PATH=$HOME/.toy/bin:$PATH run -0 paddock run toy 'echo ran; find ~/ -name token'
+	assert_equal "$output" ran
+	TOY_KEY=k run -0 paddock run toy 'echo ran; find ~/ -name token'
+	assert_equal "$output" ran
+}
+
 @test "agents share a login, and each resumes its own conversation" {
 	run -0 paddock login toy
 	assert_equal "$(paddock ls --json)" '[]'

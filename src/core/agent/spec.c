@@ -40,6 +40,7 @@ static const struct member members[] = {
 	M(checkpoints_max),
 	M(recording_max_bytes),
 	M(resume_argv),
+	M(program_source),
 	M(key_name),
 	M(events),
 	M(budget_micro_usd),

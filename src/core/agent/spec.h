@@ -57,8 +57,9 @@ struct agent_spec {
 
 	/* From its profile. These and argv are templates: see core/profile/template.h. */
 	struct strlist resume_argv;
-	char *key_name; /* the variable that holds its API key */
-	char *events;   /* the format of its JSON stream; NULL if it runs on a terminal */
+	char *program_source; /* where the program lies, if a state directory would cover that */
+	char *key_name;       /* the variable that holds its API key */
+	char *events;         /* the format of its JSON stream; NULL if it runs on a terminal */
 	int64_t budget_micro_usd;
 	struct strlist settings;     /* NAME=VALUE */
 	struct strlist state_dirs;   /* these, and the paths below, are relative to its HOME */

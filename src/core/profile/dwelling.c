@@ -16,6 +16,7 @@
 #include "core/sandbox/mount.h"
 
 #define PRIVATE_DIR ".paddock-private"
+#define PROGRAM_DIR ".paddock-program"
 
 /* One component, so that no directory on the way to it is one that an agent can write. */
 static char *flatten(const char *path)
@@ -122,6 +123,26 @@ bool dwelling_has_file(const struct agent_spec *spec, const struct home *home, c
 	return file && lstat(file, &st) == 0 && st.st_size > 0;
 }
 
+char *dwelling_move_program(struct agent_spec *spec, const char *program)
+{
+	const char *home = getenv("HOME");
+	AUTO_FREE char *real = realpath(program, NULL);
+
+	for (size_t i = 0; home && real && i < spec->state_dirs.count; i++) {
+		AUTO_FREE char *named = path_join(home, spec->state_dirs.items[i]);
+		AUTO_FREE char *dir = realpath(named, NULL);
+		const char *rest = dir ? path_beneath(real, dir) : NULL;
+
+		if (!rest)
+			continue;
+		/* Only the entry that holds it: the operator's login lies beside that. */
+		free(spec->program_source);
+		spec->program_source = xstrndup(real, (size_t)(rest - real) + strcspn(rest, "/"));
+		return xasprintf("{home}/" PROGRAM_DIR "/%s", rest);
+	}
+	return NULL;
+}
+
 static int mount_private(struct mount_list *mounts, const struct agent_spec *spec, const char *dir,
                          struct error *err)
 {
@@ -151,6 +172,11 @@ int dwelling_mount(struct mount_list *mounts, const struct agent_spec *spec,
 		if (file_make_dirs(AT_FDCWD, dir, 0700, err) < 0)
 			return -1;
 		mount_add_writable(mounts, dir, target);
+	}
+	if (spec->program_source) {
+		AUTO_FREE char *target = path_join(PROGRAM_DIR, path_name(spec->program_source));
+
+		mount_add_read_only(mounts, spec->program_source, target);
 	}
 	return spec->private_dirs.count ? mount_private(mounts, spec, private_dir, err) : 0;
 }

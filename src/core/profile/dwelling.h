@@ -21,6 +21,13 @@ int dwelling_prepare_login(const struct agent_spec *spec, const struct home *hom
 /* Whether PATH, in a shared directory, is there. */
 bool dwelling_has_file(const struct agent_spec *spec, const struct home *home, const char *path);
 
+/*
+ * Some installers put PROGRAM in the very directory that a state directory takes the place of. If
+ * so, notes in SPEC to show it elsewhere, and gives the template of its path there; else gives
+ * NULL.
+ */
+char *dwelling_move_program(struct agent_spec *spec, const char *program);
+
 /* Makes the agent's own directories that are missing, and adds the mounts for all. */
 int dwelling_mount(struct mount_list *mounts, const struct agent_spec *spec,
                    const struct home *home, int64_t agent_id, struct error *err);

@@ -18,44 +18,51 @@ static bool is_program(const char *path)
 	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
 }
 
-/* Gives NAME itself if it is on PATH, else where an installer put it, else NULL. */
-static char *find_program(const struct definition *definition, const char *name)
+/* Where NAME is on PATH, or else where an installer put it; or NULL. */
+static char *find_program(bool *on_path, const struct definition *definition, const char *name)
 {
 	AUTO_STRLIST struct strlist dirs = { 0 };
 	const char *path = getenv("PATH");
 	const char *home = getenv("HOME");
 
-	/* A relative one lies in the workspace, which does not exist yet. */
-	if (strchr(name, '/'))
-		return name[0] != '/' || is_program(name) ? xstrdup(name) : NULL;
 	strlist_split(&dirs, path ? path : "/usr/bin:/bin", ':');
 
-	const size_t on_path = dirs.count;
+	const size_t path_count = dirs.count;
 
 	for (size_t i = 0; home && i < definition->search.count; i++)
 		strlist_add_owned(&dirs, path_join(home, definition->search.items[i]));
 	for (size_t i = 0; i < dirs.count; i++) {
 		AUTO_FREE char *candidate = path_join(dirs.items[i], name);
 
+		*on_path = i < path_count;
 		if (is_program(candidate))
-			return xstrdup(i < on_path ? name : candidate);
+			return take_ptr(&candidate);
 	}
 	return NULL;
 }
 
-static int take_command(struct strlist *out, const struct strlist *command,
+static int take_command(struct strlist *out, struct agent_spec *spec, const struct strlist *command,
                         const struct definition *definition, struct error *err)
 {
-	if (command->count == 0)
-		return 0;
+	const char *name = strlist_items(command)[0];
+	bool on_path = false;
 
-	char *program = find_program(definition, command->items[0]);
+	/* A relative path lies in the workspace, which does not exist yet. */
+	if (!name || (name[0] != '/' && strchr(name, '/'))) {
+		strlist_add_all(out, strlist_items(command));
+		return 0;
+	}
+
+	AUTO_FREE char *program = find_program(&on_path, definition, name);
 
 	if (!program)
-		return error_set(err, "%s is not installed, or not on PATH%s%s", command->items[0],
+		return error_set(err, "%s is not installed, or not on PATH%s%s", name,
 		                 definition->install ? "; install it with: " : "",
 		                 definition->install ? definition->install : "");
-	strlist_add_owned(out, program);
+
+	AUTO_FREE char *moved = dwelling_move_program(spec, program);
+
+	strlist_add(out, moved ? moved : on_path ? name : program);
 	strlist_add_all(out, strlist_items(command) + 1);
 	return 0;
 }
@@ -78,14 +85,15 @@ static int choose_commands(struct agent_spec *spec, const struct definition *def
 	if (mode == PROFILE_LOGIN && definition->login_command.count == 0)
 		return error_set(err, "it has no login");
 	if (mode == PROFILE_LOGIN)
-		return take_command(&spec->argv, &definition->login_command, definition, err);
+		return take_command(&spec->argv, spec, &definition->login_command, definition, err);
 	if (events && !has_events)
 		return error_set(err, "it has no event stream; leave out --events");
 	if (events && transcript_check_format(definition->events_format, err) < 0)
 		return -1;
-	if (take_command(&spec->argv, events ? &definition->events_command : &definition->command,
-	                 definition, err) < 0 ||
-	    take_command(&spec->resume_argv,
+	if (take_command(&spec->argv, spec,
+	                 events ? &definition->events_command : &definition->command, definition,
+	                 err) < 0 ||
+	    take_command(&spec->resume_argv, spec,
 	                 events ? &definition->events_resume : &definition->resume, definition,
 	                 err) < 0)
 		return -1;
