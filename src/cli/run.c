@@ -12,6 +12,7 @@
 #include "core/client/control.h"
 #include "core/client/draft.h"
 #include "core/client/launch.h"
+#include "core/net/allowlist.h"
 #include "core/term/term.h"
 
 enum {
@@ -64,6 +65,37 @@ static int read_budget(struct agent_spec *spec, const char *text, struct error *
 	return 0;
 }
 
+/* A rule that cannot do what it seems to is worth a word, but is no reason to refuse. */
+static void note_idle_rule(const char *text, const struct allow_rule *rule, enum net_mode mode)
+{
+	if (mode == NET_OPEN)
+		print_note("--allow %s changes nothing: --net open allows everything", text);
+	else if (!rule->endpoint.numeric && endpoint_is_local(&rule->endpoint))
+		print_note(
+			"--allow %s does not open this machine's port; --allow 127.0.0.1:%d does",
+			text, rule->endpoint.port);
+	else if (mode == NET_NONE && !allow_rule_is_forward(rule))
+		print_note("--allow %s changes nothing: --net none has no proxy", text);
+}
+
+static int read_network(struct agent_spec *spec, const struct args *args, struct error *err)
+{
+	int mode = NET_ASK;
+
+	if (args_get_choice(&mode, args, "net", net_mode_names, err) < 0)
+		return -1;
+	spec->net = xstrdup(args_get(args, "net"));
+	fields_get_list(&spec->allow, &args->options, "allow");
+	for (size_t i = 0; i < spec->allow.count; i++) {
+		AUTO_ALLOWLIST struct allowlist list = { 0 };
+
+		if (allowlist_add(&list, spec->allow.items[i], err) < 0)
+			return -1;
+		note_idle_rule(spec->allow.items[i], &list.rules[0], (enum net_mode)mode);
+	}
+	return 0;
+}
+
 static int read_operands(struct agent_spec *spec, const struct args *args, struct error *err)
 {
 	const struct strlist *words = &args->operands;
@@ -108,7 +140,8 @@ static int read_options(struct draft *draft, const struct args *args, struct err
 	    args_get_int(&draft->copies, args, "count", 1, AGENTS_MAX, err) < 0 ||
 	    args_get_choice(&choice, args, "strategy", strategies, err) < 0 ||
 	    read_size(spec, args_get(args, "size"), err) < 0 || read_limits(spec, args, err) < 0 ||
-	    read_budget(spec, args_get(args, "budget"), err) < 0)
+	    read_budget(spec, args_get(args, "budget"), err) < 0 ||
+	    read_network(spec, args, err) < 0)
 		return -EXIT_USAGE;
 	return 0;
 }
@@ -160,6 +193,12 @@ const struct command run_command = {
 			{ "subpath", "DIR", "take only this directory of that URL" },
 			{ "ro", "PATH...", "make this visible, read-only" },
 			{ "env", "NAME[=VALUE]...", "pass this variable in" },
+			{ "allow", "HOST[:PORT]...",
+	                  "let it reach this host, *.SUFFIX, or npm, pypi, crates or go; "
+	                  "127.0.0.1:PORT makes that port of this machine appear inside" },
+			{ "net", "MODE",
+	                  "ask about other hosts (the default); listed denies them; none has no "
+	                  "proxy; open shares this machine's network" },
 			{ "timeout", "DURATION", "stop it after this long" },
 			{ "memory", "SIZE", "stop it if it uses more" },
 			{ "budget", "USD", "stop it once it reports this cost" },

@@ -5,6 +5,7 @@
 #include "core/client/client.h"
 #include "core/config/config.h"
 #include "core/home.h"
+#include "core/net/allowlist.h"
 #include "core/resource/port.h"
 #include "core/resource/resolve.h"
 #include "core/sandbox/sandbox.h"
@@ -77,6 +78,16 @@ static int resolve_resources(struct draft *draft, struct config *config, struct 
 	return 0;
 }
 
+static int check_network(const struct agent_spec *spec, struct error *err)
+{
+	AUTO_ALLOWLIST struct allowlist list = { 0 };
+	enum net_mode mode;
+
+	if (net_mode_parse(&mode, spec->net, err) < 0)
+		return -1;
+	return allowlist_add_all(&list, &spec->allow, err);
+}
+
 int draft_complete(struct draft *draft, struct client *client, const char *dir,
                    const struct progress *progress, struct error *err)
 {
@@ -92,7 +103,8 @@ int draft_complete(struct draft *draft, struct client *client, const char *dir,
 		if (grants_add(&draft->grants, &draft->spec.env, draft->env.items[i], err) < 0)
 			return -1;
 	}
-	if (resolve_resources(draft, &config, client, dir, progress, err) < 0 ||
+	if (check_network(&draft->spec, err) < 0 ||
+	    resolve_resources(draft, &config, client, dir, progress, err) < 0 ||
 	    resolve_read_only(&draft->spec, home, dir, err) < 0)
 		return -1;
 	take_defaults(&draft->spec, &config);

@@ -16,6 +16,7 @@
 #include "core/term/term.h"
 #include "core/worker/check.h"
 #include "core/worker/checkpoints.h"
+#include "core/worker/network.h"
 #include "core/worker/pump.h"
 #include "core/worker/report.h"
 #include "core/worker/shells.h"
@@ -44,6 +45,7 @@ static void close_sandbox(struct worker *worker)
 		return;
 	worker->phase = PHASE_CLOSING;
 	status_end(worker->status);
+	network_close(worker->network);
 	if (worker->sandbox)
 		sandbox_kill(worker->sandbox);
 	else
@@ -76,6 +78,7 @@ void life_sandbox_gone(struct worker *worker, const struct error *why)
 	worker->phase = PHASE_CHECKPOINT;
 	worker->program_id = 0;
 	status_end(worker->status);
+	network_close(worker->network);
 	sandbox_free(take_ptr(&worker->sandbox));
 	workspace_release(&worker->claim_fd);
 	fault_point("worker.drain");
@@ -273,6 +276,12 @@ void life_release(struct worker *worker)
 	if (worker->phase != PHASE_SANDBOX)
 		return;
 	fault_point("worker.release");
+	if (network_open(worker->network, &err) < 0) {
+		const bool gone = err.code == EPIPE || err.code == ECONNRESET || err.code == ESRCH;
+
+		life_fail(worker, gone ? FAULT_STREAM : FAULT_FATAL, "network", &err);
+		return;
+	}
 	report_pair(worker, MSG_STATUS, "open", "1");
 	if (worker->orders.visit) {
 		worker->phase = PHASE_COMMAND;

@@ -51,6 +51,7 @@ struct worker {
 	struct viewers *viewers;
 	struct shells *shells;
 	struct status *status;
+	struct network *network;
 	struct checkpoints *checkpoints;
 	struct check *check;
 };

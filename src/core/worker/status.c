@@ -19,6 +19,8 @@ enum {
 	                  often */
 };
 
+static const char network_rule[] = "network question";
+
 struct verdict {
 	enum agent_state state;
 	const char *rule; /* static */
@@ -29,7 +31,9 @@ struct status {
 	struct worker *worker;
 	struct rules *rules; /* NULL if its profile has none */
 	bool judging;
+	bool asking; /* a network question is open */
 	struct verdict shown;
+	enum agent_state own_state; /* what it would be without a network question */
 	int64_t judged_ms;
 	int64_t active_ms; /* of the last output or input */
 	int64_t resized_ms;
@@ -86,6 +90,9 @@ static void show(struct status *status, const struct verdict *verdict)
 	const char *state = agent_state_names[verdict->state];
 	AUTO_FIELDS struct fields body = { 0 };
 
+	if (verdict->state == status->shown.state && verdict->rule == status->shown.rule &&
+	    strcmp(verdict->reason, status->shown.reason) == 0)
+		return;
 	status->shown = *verdict;
 
 	fields_add(&body, "state", state);
@@ -98,7 +105,7 @@ static void show(struct status *status, const struct verdict *verdict)
 static void judge(struct status *status)
 {
 	const struct worker *worker = status->worker;
-	const enum agent_state before = status->shown.state;
+	const enum agent_state before = status->own_state;
 	struct verdict verdict = { 0 };
 	if (clock_now_ms() - status->judged_ms < JUDGE_MS) {
 		loop_arm_once(status->change_timer, JUDGE_MS);
@@ -110,10 +117,8 @@ static void judge(struct status *status)
 
 	if (!declared)
 		judge_by_activity(&verdict, status);
-	if (verdict.state == before && verdict.rule == status->shown.rule &&
-	    strcmp(verdict.reason, status->shown.reason) == 0)
-		return;
-	show(status, &verdict);
+	status->own_state = verdict.state;
+	show(status, status->asking ? &(struct verdict){ AGENT_WAITING, network_rule } : &verdict);
 	if (verdict.state == AGENT_WAITING && before != AGENT_WAITING)
 		tape_mark(worker->tape, MARK_QUESTION, 0, *verdict.reason ? verdict.reason : NULL);
 	if (before != AGENT_WORKING || verdict.state == AGENT_WORKING)
@@ -181,6 +186,25 @@ void status_note_resize(struct status *status)
 {
 	if (status->quiet)
 		status->resized_ms = clock_now_ms();
+}
+
+void status_note_question(struct status *status, const char *question)
+{
+	const struct worker *worker = status->worker;
+	AUTO_FIELDS struct fields body = { 0 };
+
+	status->asking = question != NULL;
+	fields_add(&body, "question", question ? question : "");
+	/* Together, so that the operator is told once. A setup or a check keeps its state. */
+	if (question && status->judging)
+		fields_add(&body, "state", agent_state_names[AGENT_WAITING]);
+	report(worker, MSG_STATUS, 0, &body);
+	if (question)
+		tape_mark(worker->tape, MARK_QUESTION, 0, question);
+	if (!status->judging)
+		return;
+	status->judged_ms = 0;
+	judge(status);
 }
 
 void status_begin(struct status *status)

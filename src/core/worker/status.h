@@ -10,6 +10,9 @@ void status_free(struct status *status);
 void status_begin(struct status *status);
 void status_end(struct status *status);
 
+/* QUESTION is the HOST:PORT that the operator is asked about, or NULL once there is none. */
+void status_note_question(struct status *status, const char *question);
+
 /* Cheap enough for every read. */
 void status_note_output(struct status *status);
 void status_note_input(struct status *status);

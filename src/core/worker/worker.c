@@ -13,6 +13,7 @@
 #include "core/worker/check.h"
 #include "core/worker/checkpoints.h"
 #include "core/worker/life.h"
+#include "core/worker/network.h"
 #include "core/worker/prepare.h"
 #include "core/worker/pump.h"
 #include "core/worker/report.h"
@@ -102,6 +103,11 @@ static void on_message(void *context, const struct message *message)
 	case MSG_SHELL_ACK:
 		shells_handle(worker->shells, message);
 		break;
+	case MSG_AUDIENCE:
+	case MSG_ANSWER:
+	case MSG_FORWARD:
+		network_handle(worker->network, message);
+		break;
 	case MSG_PEER_GONE:
 		tape_unfollow(worker->tape, message->peer);
 		viewers_handle(worker->viewers, message);
@@ -129,12 +135,14 @@ static void assemble(struct worker *worker)
 	worker->viewers = viewers_new(worker);
 	worker->shells = shells_new(worker);
 	worker->status = status_new(worker);
+	worker->network = network_new(worker);
 	worker->checkpoints = checkpoints_new(worker);
 	worker->check = check_new(worker);
 }
 
 static void take_apart(struct worker *worker)
 {
+	network_free(worker->network);
 	sandbox_free(worker->sandbox);
 	workspace_release(&worker->claim_fd);
 	check_free(worker->check);

@@ -1,0 +1,38 @@
+/* One request and its response, as they are changed on their way through the proxy. No I/O. */
+#pragma once
+
+#include "core/net/http.h"
+
+struct error;
+
+enum exchange_stage {
+	EXCHANGE_AWAITING, /* the head of the response */
+	EXCHANGE_FLOWING,
+	EXCHANGE_FAILED,
+};
+
+/* All zeroes is empty. */
+struct exchange {
+	struct http_request request;
+	bool chained; /* the server is the operator's proxy */
+	enum exchange_stage stage;
+	struct buffer head;
+};
+
+/* What each side is sent once the server has been reached. CREDENTIALS may be NULL. */
+void exchange_open(struct exchange *exchange, struct buffer *to_client, struct buffer *to_server,
+                   const char *credentials);
+
+/* Adds to OUT what belongs to the request, of the bytes after its head. False if it is malformed.
+ */
+bool exchange_pass_request(struct exchange *exchange, struct buffer *out, const char *bytes,
+                           size_t len);
+
+/*
+ * Adds to OUT what the client is to get of the server's bytes. LEN is 0 at their end. It fails at
+ * most once: OUT then has a 502, and later bytes are dropped.
+ */
+int exchange_pass_response(struct exchange *exchange, struct buffer *out, const char *bytes,
+                           size_t len, struct error *err);
+
+void exchange_free(struct exchange *exchange);

@@ -1,0 +1,138 @@
+#include "core/net/upstream.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/units.h"
+
+/* The first of NAMES that is set and not empty, or NULL. */
+static const char *first_set(const char *const *names)
+{
+	for (; *names; names++) {
+		const char *value = getenv(*names);
+
+		if (value && *value)
+			return *names;
+	}
+	return NULL;
+}
+
+static bool in_network(const struct endpoint *target, const char *entry, const char *slash)
+{
+	struct endpoint network;
+	int64_t bits;
+
+	return target->numeric && endpoint_parse(&network, entry, (size_t)(slash - entry)) &&
+	       network.numeric && units_parse_int(&bits, slash + 1) && bits >= 0 && bits <= 128 &&
+	       address_within(&target->address, &network.address, (int)bits);
+}
+
+static bool matches(const struct endpoint *target, const char *entry)
+{
+	const char *slash = strchr(entry, '/');
+	const char *host = entry + strspn(entry, "*.");
+	struct endpoint named;
+
+	if (strcmp(entry, "*") == 0)
+		return true;
+	if (slash)
+		return in_network(target, entry, slash);
+	return endpoint_parse(&named, host, strlen(host)) &&
+	       (!named.port || named.port == target->port) &&
+	       (strcmp(target->host, named.host) == 0 || endpoint_is_beneath(target, named.host));
+}
+
+static bool is_exempt(const struct endpoint *target)
+{
+	const char *name = first_set((const char *const[]){ "no_proxy", "NO_PROXY", NULL });
+	AUTO_FREE char *list = xstrdup(name ? getenv(name) : "");
+	char *rest = list;
+
+	for (const char *entry; (entry = strsep(&rest, ", \t"));) {
+		if (matches(target, entry))
+			return true;
+	}
+	/* Another machine's localhost is not what was allowed. */
+	return endpoint_is_local(target);
+}
+
+static void percent_decode(struct buffer *out, const char *text, size_t len)
+{
+	for (size_t i = 0; i < len; i++) {
+		if (text[i] == '%' && i + 2 < len && isxdigit((unsigned char)text[i + 1]) &&
+		    isxdigit((unsigned char)text[i + 2])) {
+			const char digits[] = { text[i + 1], text[i + 2], '\0' };
+
+			buffer_add_byte(out, (int)strtol(digits, NULL, 16));
+			i += 2;
+		} else {
+			buffer_add_byte(out, text[i]);
+		}
+	}
+}
+
+static char *encode_login(const char *login, size_t len)
+{
+	static const char alphabet[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	AUTO_BUFFER struct buffer plain = { 0 };
+	struct buffer out = { 0 };
+
+	percent_decode(&plain, login, len);
+	if (!memchr(login, ':', len))
+		buffer_add_byte(&plain, ':');
+	for (size_t at = 0; at < plain.len; at += 3) {
+		uint32_t group = 0;
+
+		for (size_t i = at; i < at + 3; i++)
+			group = group << 8 | (i < plain.len ? (unsigned char)plain.data[i] : 0U);
+		for (size_t i = 0; i < 4; i++)
+			buffer_add_byte(&out, at + i > plain.len
+			                              ? '='
+			                              : alphabet[group >> (18 - 6 * i) & 63]);
+	}
+	return buffer_take(&out);
+}
+
+static bool parse_url(struct upstream *out, const char *url)
+{
+	if (strncasecmp(url, "http://", strlen("http://")) == 0)
+		url += strlen("http://");
+	else if (strstr(url, "://"))
+		return false;
+
+	const char *at = strrchr(url, '@');
+	const char *host = at ? at + 1 : url;
+
+	if (!endpoint_parse(&out->endpoint, host, strcspn(host, "/")))
+		return false;
+	if (!out->endpoint.port)
+		out->endpoint.port = 80;
+	if (at)
+		out->credentials = encode_login(url, (size_t)(at - url));
+	return true;
+}
+
+int upstream_choose(struct upstream *out, const struct endpoint *target, bool tunnel,
+                    struct error *err)
+{
+	const char *name = first_set((const char *const[]){ tunnel ? "https_proxy" : "http_proxy",
+	                                                    tunnel ? "HTTPS_PROXY" : "HTTP_PROXY",
+	                                                    "all_proxy", "ALL_PROXY", NULL });
+
+	if (!name || is_exempt(target))
+		return 0;
+	if (!parse_url(out, getenv(name)))
+		return error_set(
+			err, "the operator's %s must be http://[USER:PASSWORD@]HOST[:PORT]", name);
+	return 1;
+}
+
+void upstream_free(struct upstream *upstream)
+{
+	free(upstream->credentials);
+	*upstream = (struct upstream){ 0 };
+}

@@ -1,0 +1,312 @@
+#include "core/worker/network.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "base/fault.h"
+#include "base/fd.h"
+#include "core/net/bridge.h"
+#include "core/net/ledger.h"
+#include "core/net/listener.h"
+#include "core/net/permit.h"
+#include "core/net/proxy.h"
+#include "core/sandbox/sandbox.h"
+#include "core/worker/report.h"
+#include "core/worker/status.h"
+#include "core/workspace/source.h"
+
+enum {
+	FORWARDS_MAX = 16,
+	DESCRIPTORS_WANTED = 16384,
+};
+
+struct forward {
+	struct bridge *bridge;
+	bool inward; /* from the host to the agent's server */
+	uint16_t sandbox_port;
+	uint16_t host_port;
+};
+
+struct network {
+	struct worker *worker;
+	bool open;
+	bool attended;
+	enum net_mode mode;
+	struct allowlist listed;
+
+	struct permits *permits; /* these three are NULL without a proxy */
+	struct ledger *ledger;
+	struct proxy *proxy;
+	uint16_t proxy_port;
+
+	struct forward *forwards;
+	size_t forward_count;
+};
+
+static void on_question(void *context, const char *question)
+{
+	const struct worker *worker = context;
+
+	status_note_question(worker->status, question);
+}
+
+static void on_line(void *context, enum log_level level, const char *text)
+{
+	report_log(context, level, "net", "%s", text);
+}
+
+static void on_warning(void *context, const char *text)
+{
+	report_pair(context, MSG_STATUS, "warning", text);
+}
+
+static void add_forward(struct network *network, struct forward forward, int listening_fd,
+                        const struct dial_target *target)
+{
+	forward.bridge = bridge_new(network->worker->base, listening_fd, target);
+	network->forwards = xgrow(network->forwards, network->forward_count, sizeof(forward));
+	network->forwards[network->forward_count++] = forward;
+}
+
+static int show_host_port(struct network *network, const struct endpoint *place, struct error *err)
+{
+	const struct dial_target target = { { { place->address }, 1 }, place->port };
+	uint16_t port = place->port;
+	AUTO_FD int fd =
+		sandbox_socket(network->worker->sandbox, address_family(&place->address), err);
+
+	if (fd < 0)
+		return -1;
+	if (listener_bind(fd, &place->address, &port) < 0)
+		return error_sys(err, "cannot make %s appear in the sandbox",
+		                 endpoint_format(place).text);
+	add_forward(network, (struct forward){ .sandbox_port = port, .host_port = port },
+	            take_fd(&fd), &target);
+	return 0;
+}
+
+static void name_proxy(const struct network *network, struct strlist *env)
+{
+	static const char *const names[] = { "HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
+		                             "https_proxy" };
+	AUTO_FREE char *url = xasprintf("http://127.0.0.1:%d", network->proxy_port);
+	const char *direct = "localhost,127.0.0.1,::1,0.0.0.0";
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		strlist_set_env(env, names[i], url);
+	strlist_set_env(env, "NO_PROXY", direct);
+	strlist_set_env(env, "no_proxy", direct);
+}
+
+/* The console shows no question of an agent that has ended, and is only visited. */
+static void update_attendance(const struct network *network)
+{
+	if (network->permits)
+		permits_set_attended(network->permits,
+		                     network->attended && !network->worker->orders.visit);
+}
+
+static int start_proxy(struct network *network, struct error *err)
+{
+	struct worker *worker = network->worker;
+	const struct agent_spec *spec = &worker->spec;
+	const struct permit_policy policy = {
+		.listed = &network->listed,
+		.asks = network->mode == NET_ASK,
+		.patience_ms = PERMIT_PATIENCE_MS,
+		.state_dir = worker->home.state,
+		.repository = spec->source_count ? source_name(&spec->sources[0]) : NULL,
+		.on_question = on_question,
+		.context = worker,
+	};
+	const int fd = sandbox_listen(worker->sandbox, &network->proxy_port, err);
+
+	if (fd < 0)
+		return -1;
+	network->permits = permits_new(worker->base, &policy);
+	network->ledger =
+		ledger_new(worker->base, &(struct ledger_events){ on_line, on_warning, worker });
+	network->proxy = proxy_new(worker->base, fd, network->permits, network->ledger);
+	update_attendance(network);
+	name_proxy(network, &worker->env);
+	return 0;
+}
+
+/* The usual 1024 would let connections starve the recording. The sandbox keeps the old limit. */
+static void widen_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= DESCRIPTORS_WANTED)
+		return;
+	limit.rlim_cur = MIN(limit.rlim_max, (rlim_t)DESCRIPTORS_WANTED);
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int network_open(struct network *network, struct error *err)
+{
+	const struct agent_spec *spec = &network->worker->spec;
+
+	if (fault_check("net.open", err) < 0 ||
+	    net_mode_parse(&network->mode, spec->net, err) < 0 ||
+	    allowlist_add_all(&network->listed, &spec->allow, err) < 0)
+		return -1;
+	network->open = true;
+	if (network->mode == NET_OPEN)
+		return 0;
+	widen_descriptor_limit();
+	/* These go first, or the proxy might be given one of their ports. */
+	for (size_t i = 0; i < network->listed.count; i++) {
+		const struct allow_rule *rule = &network->listed.rules[i];
+
+		if (allow_rule_is_forward(rule) &&
+		    show_host_port(network, &rule->endpoint, err) < 0)
+			return -1;
+	}
+	return network->mode == NET_NONE ? 0 : start_proxy(network, err);
+}
+
+void network_close(struct network *network)
+{
+	network->open = false;
+	/* Whoever still waits is dropped first, and so is not logged as denied. */
+	proxy_free(take_ptr(&network->proxy));
+	if (network->permits)
+		permits_set_attended(network->permits, false);
+	permits_free(take_ptr(&network->permits));
+	ledger_free(take_ptr(&network->ledger));
+	while (network->forward_count)
+		bridge_free(network->forwards[--network->forward_count].bridge);
+	free(take_ptr(&network->forwards));
+}
+
+static int open_sandbox_socket(void *context, int family)
+{
+	const struct worker *worker = context;
+	struct error err;
+	const int fd = sandbox_socket(worker->sandbox, family, &err);
+
+	if (fd < 0)
+		errno = err.code;
+	return fd;
+}
+
+static int listen_on_host(uint16_t *port)
+{
+	AUTO_FD int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	return fd < 0 || listener_bind(fd, &address_loopback_v4, port) < 0 ? -1 : take_fd(&fd);
+}
+
+static int forward_anew(struct network *network, uint16_t port, struct error *err)
+{
+	/* A server on "localhost" may have taken either. */
+	const struct dial_target target = { { { address_loopback_v4, address_loopback_v6 }, 2 },
+		                            port,
+		                            open_sandbox_socket,
+		                            network->worker };
+	uint16_t host_port = port;
+	int fd = listen_on_host(&host_port);
+
+	if (fd < 0) {
+		host_port = 0;
+		fd = listen_on_host(&host_port);
+	}
+	if (fd < 0)
+		return error_sys(err, "cannot listen on 127.0.0.1");
+	add_forward(network, (struct forward){ NULL, true, port, host_port }, fd, &target);
+	report_log(network->worker, LOG_INFO, "net", "forwarding 127.0.0.1:%d to its port %d",
+	           host_port, port);
+	return host_port;
+}
+
+/* Gives the port on the host. */
+static int forward_port(struct network *network, int64_t port, struct error *err)
+{
+	const struct worker *worker = network->worker;
+	size_t inward_count = 0;
+
+	if (port < 1 || port > UINT16_MAX)
+		return error_set(err, "a port is a number from 1 to 65535");
+	if (!network->open)
+		return error_set(err, "it %s",
+		                 worker->phase < PHASE_CLOSING
+		                         ? "is still starting; try again when it runs"
+		                         : "is ending");
+	if (network->mode == NET_OPEN)
+		return (int)port;
+	if (port == network->proxy_port)
+		return error_set(err, "that is its proxy, not a server of its own");
+	for (size_t i = 0; i < network->forward_count; i++) {
+		const struct forward *forward = &network->forwards[i];
+
+		if (forward->sandbox_port == port && forward->inward)
+			return forward->host_port;
+		if (forward->sandbox_port == port)
+			return error_set(err,
+			                 "that is this machine's own port, shown to it by --allow");
+		inward_count += forward->inward;
+	}
+	if (inward_count == FORWARDS_MAX)
+		return error_set(err, "%d of its ports are forwarded already, which is the most",
+		                 FORWARDS_MAX);
+	return forward_anew(network, (uint16_t)port, err);
+}
+
+static void take_forward(struct network *network, const struct message *message)
+{
+	AUTO_FIELDS struct fields reply = { 0 };
+	struct error err;
+	const int port = forward_port(network, fields_get_int(&message->body, "port", 0), &err);
+
+	if (port < 0) {
+		report_refusal(network->worker, message->peer, &err);
+		return;
+	}
+	fields_add_int(&reply, "port", port);
+	report(network->worker, MSG_REPLY, message->peer, &reply);
+}
+
+static void take_answer(const struct network *network, const struct fields *body)
+{
+	const char *question = fields_get(body, "question", "");
+	const char *answer = fields_get(body, "answer", "deny");
+	struct error err;
+	const int taken =
+		network->permits ? permits_answer(network->permits, question, answer, &err) : 0;
+
+	if (taken)
+		report_log(network->worker, LOG_INFO, "answer", "%s: %s", question, answer);
+	if (taken < 0) {
+		error_prefix(&err, "%s is allowed only until this agent ends", question);
+		report_pair(network->worker, MSG_NOTICE, "message", err.message);
+	}
+}
+
+void network_handle(struct network *network, const struct message *message)
+{
+	if (message->type == MSG_FORWARD) {
+		take_forward(network, message);
+	} else if (message->type == MSG_ANSWER) {
+		take_answer(network, &message->body);
+	} else {
+		network->attended = fields_get_int(&message->body, "consoles", 0) > 0;
+		update_attendance(network);
+	}
+}
+
+struct network *network_new(struct worker *worker)
+{
+	struct network *network = xcalloc(1, sizeof(*network));
+
+	network->worker = worker;
+	return network;
+}
+
+void network_free(struct network *network)
+{
+	network_close(network);
+	allowlist_free(&network->listed);
+	free(network);
+}
