@@ -15,6 +15,6 @@ extern const struct command_group command_groups[];
 int commands_run(char **argv);
 
 extern const struct command run_command, plan_command, demo_command, ls_command, wait_command,
-	send_command, screen_command, shell_command, stop_command, resume_command, discard_command,
-	quit_command, log_command, login_command, resource_command, boundary_command, cache_command,
-	trust_command, doctor_command;
+	send_command, screen_command, shell_command, forward_command, stop_command, resume_command,
+	discard_command, quit_command, log_command, login_command, resource_command,
+	boundary_command, cache_command, trust_command, doctor_command;

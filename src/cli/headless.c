@@ -127,6 +127,8 @@ static void say_how_it_ended(const struct headless *headless, const struct agent
 	const bool own_status = agent->state == AGENT_FAILED && agent->exit_code > 0 &&
 	                        headless->count == 1 && !agent->profile;
 
+	if (agent->warning && !(agent->reason && strstr(agent->reason, agent->warning)))
+		print_note("%s: %s", agent->name, agent->warning);
 	if (agent->check == CHECK_FAILED && agent->state == AGENT_DONE)
 		print_note("%s: its check failed; see: paddock screen %s --check", agent->name,
 		           agent->name);

@@ -1,6 +1,7 @@
 #include "cli/ls.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/path.h"
@@ -62,7 +63,7 @@ static char *describe_note(const struct agent_info *agent, const char *conflict)
 		strlist_add_owned(&notes, xasprintf("asks for %s", agent->question));
 	if (agent->reason)
 		strlist_add(&notes, agent->reason);
-	if (agent->warning)
+	if (agent->warning && !(agent->reason && strstr(agent->reason, agent->warning)))
 		strlist_add(&notes, agent->warning);
 	if (*conflict)
 		strlist_add(&notes, conflict);

@@ -66,7 +66,8 @@ struct agent_info {
 	bool unapplied;
 	bool stale; /* it has run since, so there may be more */
 
-	bool unseen; /* it ended, and no console has shown it since */
+	char *warning; /* trouble that has not ended it: a full disk, hosts denied unasked */
+	bool unseen;   /* it ended, and no console has shown it since */
 	enum check_result check;
 	char *conversation;     /* the id by which its profile resumes it */
 	int64_t tokens;         /* -1 unless the agent reports them */
@@ -77,7 +78,6 @@ struct agent_info {
 	int64_t worker_pid;
 	char *rule;     /* what decided between working, waiting and idle */
 	char *question; /* HOST:PORT that it asks to reach; see MSG_ANSWER */
-	char *warning;  /* trouble that has not ended it: a full disk, hosts denied unasked */
 };
 
 #define AGENT_INFO_INIT                                             \

@@ -50,6 +50,7 @@ int catalog_list_sessions(struct session_info **out, size_t *count, struct db *d
 	"SELECT a.id, plan_id, name, profile, command, boundary, files, added, removed,"        \
 	" unapplied AND discarded_ms IS NULL, stale AND discarded_ms IS NULL, unseen, "         \
 	"check_result,"                                                                         \
+	" open_network, needs, warning,"                                                        \
 	" conversation, tokens, cost_micro_usd, r.id, session_id, started_ms, ended_ms, state," \
 	" reason, exit_code, signal FROM agents a JOIN runs r ON r.agent_id = a.id "
 
@@ -71,6 +72,9 @@ static void read_run(void *context, const struct db_row *row)
 	info->stale = db_row_int(row, column++, 0);
 	info->unseen = db_row_int(row, column++, 0);
 	info->check = check_result_parse(db_row_text(row, column++));
+	info->open_network = db_row_int(row, column++, 0);
+	info->needs = xstrdup(db_row_text(row, column++));
+	info->warning = xstrdup(db_row_text(row, column++));
 	info->conversation = xstrdup(db_row_text(row, column++));
 	info->tokens = db_row_int(row, column++, -1);
 	info->cost_micro_usd = db_row_int(row, column++, -1);
@@ -202,12 +206,13 @@ static int save_changes(struct db *db, const struct agent_info *info, struct err
 	return update(
 		db,
 		"UPDATE agents SET files = ?, added = ?, removed = ?, unapplied = ?, stale = ?,"
-		" unseen = ?, check_result = ?, conversation = ?, tokens = ?, cost_micro_usd = ?"
-		" WHERE id = ?",
+		" unseen = ?, check_result = ?, conversation = ?, tokens = ?, cost_micro_usd = ?,"
+		" open_network = ?, needs = ?, warning = ? WHERE id = ?",
 		DB_ARGS(db_int(info->files), db_int(info->added), db_int(info->removed),
 	                db_int(info->unapplied), db_int(info->stale), db_int(info->unseen),
 	                db_text(check_result_names[info->check]), db_text(info->conversation),
 	                db_int_unless(info->tokens, -1), db_int_unless(info->cost_micro_usd, -1),
+	                db_int(info->open_network), db_text(info->needs), db_text(info->warning),
 	                db_int(info->id)),
 		err);
 }
