@@ -22,6 +22,7 @@ struct flow {
 	struct event *writable;
 	struct buffer held;
 	bool drained; /* its source has ended */
+	bool cut;     /* and that by a reset, of which only the first call to meet it is told */
 	bool over;
 };
 
@@ -56,6 +57,8 @@ static void pass(struct flow *flow, const char *bytes, size_t len)
 	const bool refused = sent < 0 && errno != EAGAIN && errno != EINTR;
 	const size_t done = sent < 0 ? 0 : (size_t)sent;
 
+	if (refused && errno == ECONNRESET)
+		relay->flows[flow == relay->flows].cut = true;
 	if (refused || done == len)
 		buffer_free(&flow->held);
 	else if (flow->held.len)
@@ -90,10 +93,12 @@ static void on_readable(LOOP_CALLBACK(context))
 {
 	struct flow *flow = context;
 	char bytes[READ_BYTES];
-	const ssize_t got = recv(flow->from.fd, bytes, sizeof(bytes), 0);
+	ssize_t got = recv(flow->from.fd, bytes, sizeof(bytes), 0);
 
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
+	if (got == 0 && flow->cut)
+		got = -1;
 	flow->drained = got == 0;
 	if (got >= 0 && !flow->from.filter)
 		pass(flow, bytes, (size_t)got);
