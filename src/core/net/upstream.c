@@ -8,16 +8,21 @@
 #include "base/error.h"
 #include "base/units.h"
 
-/* The first of NAMES that is set and not empty, or NULL. */
-static const char *first_set(const char *const *names)
+struct variable {
+	const char *name;
+	const char *value;
+};
+
+/* The first of NAMES that is set and not empty; or no name, and an empty value. */
+static struct variable first_set(const char *const *names)
 {
 	for (; *names; names++) {
 		const char *value = getenv(*names);
 
 		if (value && *value)
-			return *names;
+			return (struct variable){ *names, value };
 	}
-	return NULL;
+	return (struct variable){ NULL, "" };
 }
 
 static bool in_network(const struct endpoint *target, const char *entry, const char *slash)
@@ -47,8 +52,9 @@ static bool matches(const struct endpoint *target, const char *entry)
 
 static bool is_exempt(const struct endpoint *target)
 {
-	const char *name = first_set((const char *const[]){ "no_proxy", "NO_PROXY", NULL });
-	AUTO_FREE char *list = xstrdup(name ? getenv(name) : "");
+	const struct variable set =
+		first_set((const char *const[]){ "no_proxy", "NO_PROXY", NULL });
+	AUTO_FREE char *list = xstrdup(set.value);
 	char *rest = list;
 
 	for (const char *entry; (entry = strsep(&rest, ", \t"));) {
@@ -119,15 +125,16 @@ static bool parse_url(struct upstream *out, const char *url)
 int upstream_choose(struct upstream *out, const struct endpoint *target, bool tunnel,
                     struct error *err)
 {
-	const char *name = first_set((const char *const[]){ tunnel ? "https_proxy" : "http_proxy",
-	                                                    tunnel ? "HTTPS_PROXY" : "HTTP_PROXY",
-	                                                    "all_proxy", "ALL_PROXY", NULL });
+	const struct variable set = first_set((const char *const[]){
+		tunnel ? "https_proxy" : "http_proxy", tunnel ? "HTTPS_PROXY" : "HTTP_PROXY",
+		"all_proxy", "ALL_PROXY", NULL });
 
-	if (!name || is_exempt(target))
+	if (!set.name || is_exempt(target))
 		return 0;
-	if (!parse_url(out, getenv(name)))
-		return error_set(
-			err, "the operator's %s must be http://[USER:PASSWORD@]HOST[:PORT]", name);
+	if (!parse_url(out, set.value))
+		return error_set(err,
+		                 "the operator's %s must be http://[USER:PASSWORD@]HOST[:PORT]",
+		                 set.name);
 	return 1;
 }
 
