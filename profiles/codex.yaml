@@ -30,3 +30,9 @@ copy: [.codex/AGENTS.md, .codex/prompts, .codex/skills, .agents/skills]
 seeds:
   .codex/config.toml: |
     check_for_update_on_startup = false
+    # Its own provider takes a key only from a file, where it would outlast the sandbox.
+    model_provider = "{key_name}"
+    model_providers.{key_name}.name = "OpenAI"
+    model_providers.{key_name}.wire_api = "responses"
+    model_providers.{key_name}.env_key = "{key_name}"
+    model_providers.{key_name}.base_url = {$OPENAI_BASE_URL:json}

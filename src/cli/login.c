@@ -11,6 +11,9 @@
 #include "core/client/draft.h"
 #include "core/client/launch.h"
 
+static const char *const proxy_variables[] = { "HTTPS_PROXY", "https_proxy", "HTTP_PROXY",
+	                                       "http_proxy",  "NO_PROXY",    "no_proxy" };
+
 static int start(struct id_list *out, struct client *client, const char *profile, const char *dir,
                  bool owned, struct error *err)
 {
@@ -20,6 +23,10 @@ static int start(struct id_list *out, struct client *client, const char *profile
 	draft.spec.profile = xstrdup(profile);
 	/* The browser hands the token back to a port on the host's loopback. */
 	draft.spec.net = xstrdup("open");
+	for (size_t i = 0; i < COUNT_OF(proxy_variables); i++) {
+		if (getenv(proxy_variables[i]))
+			strlist_add(&draft.env, proxy_variables[i]);
+	}
 	if (draft_complete(&draft, client, dir, &print_progress, err) < 0)
 		return -1;
 	xstrset(&draft.spec.setup, NULL);

@@ -6,7 +6,7 @@ load ../e2e/helpers
 
 setup() {
 	setup_scratch
-	DEADLINE_S=180
+	DEADLINE_S=120
 	python3 "$BATS_TEST_DIRNAME/model.py" >"$SCRATCH/port" 2>"$SCRATCH/requests" 3>&- &
 	model=$!
 	await test -s "$SCRATCH/port"
@@ -32,6 +32,7 @@ teardown() {
 	[[ -n ${BATS_TEST_COMPLETED:-} ]] || {
 		paddock ls --why
 		paddock screen a | grep .
+		paddock log | tail
 		tail -n 5 "$SCRATCH/requests"
 		(cd "$PADDOCK_HOME/agents/1/home" && find . -type f | grep -vE 'node_modules|skills|snapshot' | head -n 40)
 	} || true

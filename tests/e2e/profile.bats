@@ -128,6 +128,14 @@ step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s"
 	printf '\033[200~%s\033[201~\r' "$(seq 20000)" | tr '\n' '\r' | cmp - <(tr '\n' '\r' <got)
 }
 
+@test "send waits for a busy agent to take the paste before it presses Enter" {
+	start_agent busy bash -c 'stty raw -echo; printf "\033[?2004hready"; sleep 1
+		dd bs=99 count=1 status=none | tr -d "\033" | od -An -c | tr -d " \n"; read -rn1; echo " submitted"'
+	await_output busy ready
+	paddock send busy hi
+	await_output busy 'ready\[200~hi\[201~ submitted'
+}
+
 @test "a headless profile runs on its events, counts cost once, and resumes by id" {
 	step stop >step
 	run -0 paddock run --name a streamer 'echo "{\"type\":\"text\",\"part\":{\"text\":\"Hello\"}}"; echo oops; cat - step'

@@ -205,7 +205,7 @@ static int read_layer(struct definition *out, const struct node *root, struct er
 	    read_paths(&out->search, node_get(root, "search"), err) < 0 ||
 	    read_list(&out->keys, node_get(root, "keys"), err) < 0 ||
 	    node_texts(&out->variables, node_get(root, "variables"), err) < 0 ||
-	    node_texts(&out->hosts, node_get(root, "hosts"), err) < 0 ||
+	    read_list(&out->hosts, node_get(root, "hosts"), err) < 0 ||
 	    read_paths(&out->state, node_get(root, "state"), err) < 0 ||
 	    read_paths(&out->copy, node_get(root, "copy"), err) < 0 ||
 	    read_seeds(&out->seeds, node_get(root, "seeds"), err) < 0 ||

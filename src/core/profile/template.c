@@ -1,5 +1,6 @@
 #include "core/profile/template.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,8 +14,8 @@ enum {
 	KEY_TAIL_BYTES = 20
 };
 
-static const char *const names[] = { "prompt",    "conversation", "budget",  "dir",
-	                             "workspace", "home",         "key_tail" };
+static const char *const names[] = { "prompt",    "conversation", "budget",   "dir",
+	                             "workspace", "home",         "key_name", "key_tail" };
 
 void template_values(struct fields *out, const struct agent_spec *spec,
                      const struct strlist *grants, const char *home, const char *conversation)
@@ -34,6 +35,13 @@ void template_values(struct fields *out, const struct agent_spec *spec,
 		if (path_within(spec->dir, spec->sources[i].target))
 			fields_add(out, "workspace", spec->sources[i].target);
 	}
+	for (size_t i = 0; i < grants->count; i++) {
+		const size_t len = strcspn(grants->items[i], "=");
+		AUTO_FREE char *name = xasprintf("$%.*s", (int)len, grants->items[i]);
+
+		fields_add(out, name, strlist_get_env(grants, name + 1));
+	}
+	fields_add(out, "key_name", spec->key_name);
 	if (key)
 		fields_add(out, "key_tail",
 		           key + (strlen(key) > KEY_TAIL_BYTES ? strlen(key) - KEY_TAIL_BYTES : 0));
@@ -51,23 +59,34 @@ static void add_json(struct buffer *out, const char *value)
 	buffer_add_byte(out, '"');
 }
 
+static bool is_placeholder(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (strcmp(names[i], name) == 0)
+			return true;
+	}
+	return name[0] == '$' && isupper((unsigned char)name[1]);
+}
+
 /* Gives the length of the placeholder at TEXT, or 0 if there is none. */
 static size_t expand_one(struct buffer *out, const char *text, const struct fields *values,
                          bool *complete)
 {
-	for (size_t i = 0; *text == '{' && i < COUNT_OF(names); i++) {
-		const char *end =
-			text_starts_with(text + 1, names[i]) ? text + 1 + strlen(names[i]) : "";
-		const bool json = text_starts_with(end, ":json}");
-		const char *value = fields_get(values, names[i], NULL);
+	AUTO_FREE char *name =
+		*text == '{' ? xstrndup(text + 1, strcspn(text + 1, "{}: \n")) : NULL;
 
-		if (!json && *end != '}')
-			continue;
-		*complete &= value != NULL;
-		(json ? add_json : buffer_add_text)(out, value ? value : "");
-		return (size_t)(strchr(end, '}') + 1 - text);
-	}
-	return 0;
+	if (!name || !is_placeholder(name))
+		return 0;
+
+	const char *end = text + 1 + strlen(name);
+	const bool json = text_starts_with(end, ":json}");
+	const char *value = fields_get(values, name, NULL);
+
+	if (!json && *end != '}')
+		return 0;
+	*complete &= value != NULL;
+	(json ? add_json : buffer_add_text)(out, value ? value : "");
+	return (size_t)(strchr(end, '}') + 1 - text);
 }
 
 static bool expand(struct buffer *out, const char *text, const struct fields *values)
@@ -88,7 +107,15 @@ char *template_expand(const char *text, const struct fields *values)
 {
 	struct buffer out = { 0 };
 
-	expand(&out, text, values);
+	while (*text) {
+		const size_t len = strcspn(text, "\n");
+		AUTO_FREE char *line = xstrndup(text, len + (text[len] == '\n'));
+		const size_t before = out.len;
+
+		if (!expand(&out, line, values))
+			buffer_truncate(&out, before);
+		text += strlen(line);
+	}
 	return buffer_take(&out);
 }
 

@@ -1,7 +1,8 @@
 /*
  * Placeholders in a profile's commands, variables and seed files: {prompt}, {conversation},
- * {budget}, {dir}, {workspace}, {home} and {key_tail}. {NAME:json} gives a quoted JSON string,
- * which is valid TOML too. Other braces stay as they are, and a value is never expanded again.
+ * {budget}, {dir}, {workspace}, {home}, {key_name}, {key_tail}, and {$VARIABLE}. {NAME:json} gives
+ * a quoted JSON string, which is valid TOML too. Other braces stay as they are, and a value is
+ * never expanded again.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ struct agent_spec;
 void template_values(struct fields *out, const struct agent_spec *spec,
                      const struct strlist *grants, const char *home, const char *conversation);
 
-/* A placeholder without a value gives nothing. */
+/* Leaves out each line with a placeholder that has no value. */
 char *template_expand(const char *text, const struct fields *values);
 
 /* Adds each of WORDS to OUT, but for those with a placeholder that has no value. */

@@ -30,6 +30,7 @@ struct pump {
 	int slave_fd;
 	struct event *readable;
 	struct event *retry_timer;
+	uint64_t output_bytes;
 	char chunk[CHUNK_BYTES];
 };
 
@@ -61,6 +62,7 @@ static int move_chunk(struct pump *pump)
 			code = got == 0 ? EIO : errno;
 	}
 	if (len > 0) {
+		pump->output_bytes += len;
 		tape_output(worker->tape, pump->chunk, len);
 		answer_queries(pump);
 		viewers_changed(worker->viewers);
@@ -164,9 +166,17 @@ int pump_write(struct pump *pump, const void *bytes, size_t len, struct error *e
 	return 0;
 }
 
-size_t pump_backlog(const struct pump *pump)
+uint64_t pump_output_bytes(const struct pump *pump)
 {
-	return pump->pty ? pty_backlog(pump->pty) : 0;
+	return pump->output_bytes;
+}
+
+bool pump_has_unread_input(const struct pump *pump)
+{
+	int waiting = 0;
+
+	return pump->pty && (pty_backlog(pump->pty) > 0 ||
+	                     (ioctl(pump->slave_fd, FIONREAD, &waiting) == 0 && waiting > 0));
 }
 
 void pump_resize(struct pump *pump, int cols, int rows)

@@ -16,7 +16,8 @@ int pump_fd(const struct pump *pump);
 
 /* Fails while there is no terminal, and as pty_write() does. */
 int pump_write(struct pump *pump, const void *bytes, size_t len, struct error *err);
-/* Input that the agent has yet to take. */
-size_t pump_backlog(const struct pump *pump);
+/* How much the agent has written so far. */
+uint64_t pump_output_bytes(const struct pump *pump);
+bool pump_has_unread_input(const struct pump *pump);
 
 void pump_resize(struct pump *pump, int cols, int rows);

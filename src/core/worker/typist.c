@@ -3,14 +3,20 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "core/term/key.h"
 #include "core/term/term.h"
 #include "core/worker/pump.h"
 #include "core/worker/report.h"
 
-/* Agents take an Enter that comes right after a paste for a part of it. */
+/*
+ * Agents take an Enter that comes right after a paste for a part of it, and a busy one reads both
+ * at once. So the delay counts from when it has read the paste and drawn something, within reason.
+ */
 enum {
-	SUBMIT_DELAY_MS = 300
+	SUBMIT_DELAY_MS = 300,
+	LOOK_MS = 20,
+	PATIENCE_MS = 3000
 };
 
 /* There is at most one for each client. */
@@ -24,7 +30,9 @@ struct typist {
 	struct worker *worker;
 	STAILQ_HEAD(, letter) letters;
 	struct event *submit_timer; /* pending while the first letter is pasted */
-	bool behind;                /* the agent had not read it all when the timer last fired */
+	int64_t pasted_ms;
+	uint64_t output_then; /* pump_output_bytes() */
+	bool taken;
 };
 
 static void drop_first(struct typist *typist)
@@ -72,7 +80,10 @@ static void paste_next(struct typist *typist)
 			report_refusal(worker, letter->peer, &err);
 			drop_first(typist);
 		} else if (*letter->text && term_modes(worker->term)->bracketed_paste) {
-			loop_arm(typist->submit_timer, SUBMIT_DELAY_MS);
+			typist->pasted_ms = clock_now_ms();
+			typist->output_then = pump_output_bytes(worker->pump);
+			typist->taken = false;
+			loop_arm(typist->submit_timer, LOOK_MS);
 		} else {
 			submit(typist);
 		}
@@ -82,12 +93,13 @@ static void paste_next(struct typist *typist)
 static void on_submit_timer(LOOP_CALLBACK(context))
 {
 	struct typist *typist = context;
-	const bool was_behind = typist->behind;
+	const struct worker *worker = typist->worker;
 
-	/* The delay counts from when the last of the paste went in. */
-	typist->behind = pump_backlog(typist->worker->pump) > 0;
-	if (typist->behind || was_behind) {
-		loop_arm(typist->submit_timer, SUBMIT_DELAY_MS);
+	if (!typist->taken) {
+		typist->taken = clock_now_ms() - typist->pasted_ms > PATIENCE_MS ||
+		                (!pump_has_unread_input(worker->pump) &&
+		                 pump_output_bytes(worker->pump) != typist->output_then);
+		loop_arm(typist->submit_timer, typist->taken ? SUBMIT_DELAY_MS : LOOK_MS);
 		return;
 	}
 	submit(typist);

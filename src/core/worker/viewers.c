@@ -134,6 +134,16 @@ static void resize(struct viewers *viewers, uint32_t owner, int64_t cols, int64_
 		            (int)(rows < TERM_ROWS_MAX ? rows : TERM_ROWS_MAX));
 }
 
+static void take_colours(struct term *term, const struct fields *body)
+{
+	const int64_t fg = fields_get_int(body, "fg", -1);
+	const int64_t bg = fields_get_int(body, "bg", -1);
+
+	if (fg >= 0 && bg >= 0)
+		term_set_default_colors(term, (uint32_t)(fg & TERM_COLOR_VALUE),
+		                        (uint32_t)(bg & TERM_COLOR_VALUE));
+}
+
 void viewers_handle(struct viewers *viewers, const struct message *message)
 {
 	const struct worker *worker = viewers->worker;
@@ -149,6 +159,7 @@ void viewers_handle(struct viewers *viewers, const struct message *message)
 		viewers_changed(viewers);
 		break;
 	case MSG_RESIZE:
+		take_colours(worker->term, &message->body);
 		resize(viewers, message->peer, fields_get_int(&message->body, "cols", 0),
 		       fields_get_int(&message->body, "rows", 0));
 		break;
