@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -56,6 +57,7 @@ static json_t *boundary_json(const struct boundary *boundary)
 static void refuse(struct answerer *answerer, const char *message)
 {
 	answerer->failed = true;
+	boundary_finder_pause(answerer->finder);
 	print_note("%s", message);
 	if (answerer->streaming && answerer->json)
 		print_json(json_pack("{so}", "error", print_json_text(message)), true);
@@ -66,6 +68,10 @@ static void refuse(struct answerer *answerer, const char *message)
 static int print_boundary(const struct answerer *answerer, struct boundary *boundary,
                           struct error *err)
 {
+	/* A write waits for as long as the reader likes. */
+	if (answerer->json || answerer->on_terminal ||
+	    __fpending(stdout) + strlen(boundary->path) + 1 >= __fbufsize(stdout))
+		boundary_finder_pause(answerer->finder);
 	if (answerer->json) {
 		print_json(boundary_json(boundary), true);
 		return 0;
@@ -148,6 +154,7 @@ static int answer_stream(struct answerer *answerer, struct error *err)
 			return error_sys(err, "cannot read the paths");
 		boundary_finder_begin_round(answerer->finder);
 		answer_chunk(answerer, &line, chunk, (size_t)got);
+		boundary_finder_pause(answerer->finder);
 		/* Whoever asked may be waiting for these before asking more. */
 		if (fflush(stdout) == EOF)
 			return error_sys(err, "cannot write the boundaries");

@@ -70,42 +70,46 @@ bool cache_entry_expired(const struct cache_entry *entry, const struct cache_tim
 	       !born_within(entry->born.boot_ms, now->boot_ms, max_age_ms);
 }
 
-struct found {
-	struct cache_entry *entry;
-	struct cache_moment *moment;
-};
+static void read_moment(void *context, const struct db_row *row)
+{
+	struct cache_moment *moment = context;
+
+	*moment = (struct cache_moment){ db_row_int(row, 0, 0), db_row_int(row, 1, 0) };
+}
+
+int boundary_cache_read_moment(struct cache_moment *out, struct db *db, struct error *err)
+{
+	return db_each(db,
+	               "SELECT (SELECT number FROM resource_generation),"
+	               "  (SELECT value FROM boundary_counters WHERE name = 'epoch')",
+	               NULL, read_moment, out, err);
+}
 
 static void read_entry(void *context, const struct db_row *row)
 {
-	const struct found *found = context;
+	struct cache_entry *entry = context;
 
-	*found->moment = (struct cache_moment){ db_row_int(row, 0, 0), db_row_int(row, 1, 0) };
-	cache_entry_free(found->entry);
-	*found->entry = (struct cache_entry){
-		.directory = xstrdup(db_row_text(row, 2)),
-		.boundary = xstrdup(db_row_text(row, 3)),
-		.git_dir = xstrdup(db_row_text(row, 4)),
-		.traits = db_row_int(row, 5, 0),
-		.tracked_files = db_row_int(row, 6, 0),
-		.stamp = db_row_int(row, 7, 0),
-		.settled = db_row_int(row, 8, 0) != 0,
-		.born = { db_row_int(row, 9, 0), db_row_int(row, 10, 0), db_row_int(row, 11, 0) },
+	cache_entry_free(entry);
+	*entry = (struct cache_entry){
+		.directory = xstrdup(db_row_text(row, 0)),
+		.boundary = xstrdup(db_row_text(row, 1)),
+		.git_dir = xstrdup(db_row_text(row, 2)),
+		.traits = db_row_int(row, 3, 0),
+		.tracked_files = db_row_int(row, 4, 0),
+		.stamp = db_row_int(row, 5, 0),
+		.settled = db_row_int(row, 6, 0) != 0,
+		.born = { db_row_int(row, 7, 0), db_row_int(row, 8, 0), db_row_int(row, 9, 0) },
 	};
 }
 
-int boundary_cache_get(struct cache_entry *out, struct cache_moment *moment, struct db *db,
-                       const char *directory, struct error *err)
+int boundary_cache_get(struct cache_entry *out, struct db *db, const char *directory,
+                       struct error *err)
 {
-	/* One statement is one snapshot, and takes the read lock once. */
-	static const char sql[] =
-		"SELECT (SELECT number FROM resource_generation),"
-		"  (SELECT value FROM boundary_counters WHERE name = 'epoch'),"
-		"  directory, boundary, git_dir, traits, tracked_files, stamp, settled,"
-		"  born_wall_ms, born_boot_ms, boot_id "
-		"FROM (SELECT 1) LEFT JOIN boundary_cache ON directory = ?";
-
-	return db_each(db, sql, DB_ARGS(db_text(directory)), read_entry,
-	               &(struct found){ out, moment }, err);
+	return db_each(db,
+	               "SELECT directory, boundary, git_dir, traits, tracked_files, stamp, settled,"
+	               "  born_wall_ms, born_boot_ms, boot_id "
+	               "FROM boundary_cache WHERE directory = ?",
+	               DB_ARGS(db_text(directory)), read_entry, out, err);
 }
 
 int boundary_cache_verify(struct db *db, struct error *err)
@@ -118,7 +122,8 @@ int boundary_cache_verify(struct db *db, struct error *err)
 	CLEANUP(cache_entry_free) struct cache_entry entry = { 0 };
 	struct cache_moment moment;
 
-	if (boundary_cache_get(&entry, &moment, db, "/", err) < 0)
+	if (boundary_cache_read_moment(&moment, db, err) < 0 ||
+	    boundary_cache_get(&entry, db, "/", err) < 0)
 		return -1;
 
 	const int faults = db_each(db, sql, NULL, NULL, NULL, err);

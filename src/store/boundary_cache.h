@@ -28,7 +28,7 @@ struct cache_entry {
 	struct cache_time born;
 };
 
-/* What a look-up must know besides its entry, read at the same moment. */
+/* What a look-up must know besides its entry, read in the same transaction. */
 struct cache_moment {
 	int64_t generation; /* as resources_read_generation() gives it */
 	int64_t epoch;      /* changes whenever entries are cleared on purpose */
@@ -39,9 +39,10 @@ void cache_entry_free(struct cache_entry *entry);
 bool cache_entry_expired(const struct cache_entry *entry, const struct cache_time *now,
                          int64_t max_age_ms);
 
+int boundary_cache_read_moment(struct cache_moment *out, struct db *db, struct error *err);
 /* Leaves *OUT, zeroed at first, as it is if DIRECTORY has no entry. */
-int boundary_cache_get(struct cache_entry *out, struct cache_moment *moment, struct db *db,
-                       const char *directory, struct error *err);
+int boundary_cache_get(struct cache_entry *out, struct db *db, const char *directory,
+                       struct error *err);
 
 /* Fails if a column is missing, or any page of either table or of the index is corrupt. */
 int boundary_cache_verify(struct db *db, struct error *err);

@@ -87,6 +87,21 @@ empty empty group"
 	assert_equal "$(cat "$SCRATCH/errors")" ''
 }
 
+@test "a stream whose reader has stalled does not pin the database's log" {
+	yes "$REPO/src" | head -n 20000 >../paths
+	mkfifo ../answers
+	paddock boundary --stdin <../paths >../answers 3>&- &
+	exec 7<../answers
+	read -r -t "$DEADLINE_S" <&7
+	paddock resource add src src
+	log_empties() {
+		[[ $(sqlite3 "$PADDOCK_HOME/paddock.db" 'PRAGMA wal_checkpoint(TRUNCATE)') == '0|0|0' ]]
+	}
+	await log_empties
+	assert_equal "$(tail -n 1 <&7)" "$REPO/src"
+	wait $!
+}
+
 @test "the cache is counted, pruned and cleared across supervisors" {
 	paddock boundary . src src
 	paddock quit

@@ -415,6 +415,7 @@ static void the_answer_always_equals_the_models(UNUSED void **state)
 			boundary_finder_begin_round(world.finders[0]);
 			for (int i = 0; i < LOOKUPS_PER_STEP; i++)
 				compare_with_model(&world);
+			boundary_finder_pause(world.finders[0]);
 		}
 		boundary_finder_close(&world.finders[0]);
 		boundary_finder_close(&world.finders[1]);

@@ -47,7 +47,6 @@ static void by_default_the_agent_gets_the_current_boundary(UNUSED void **state)
 {
 	make_projects();
 	assert_gives("link", "", "R:shop > shop/src");
-	assert_string_equal(resolution.sources[0].git_dir, scratch_path("shop/.git"));
 	assert_string_equal(resolution.config_dir, scratch_path("shop"));
 	assert_int_equal(lab.notices.len, 0);
 	assert_gives("notes/old", "", "D:notes/old > notes/old");
@@ -66,6 +65,24 @@ static void resources_with_one_boundary_share_a_workspace(UNUSED void **state)
 	assert_null(resolution.config_dir);
 	assert_gives("shop", "../notes/todo ../notes/old . ../notes", "D:notes R:shop > notes");
 	assert_int_equal(resolution.boundaries.count, 2);
+}
+
+static void naming_an_ignored_path_says_that_it_is_left_out(UNUSED void **state)
+{
+	sh("git init -q shop; mkdir -p shop/out/deep shop/src notes/a/tmp/x notes/b;"
+	   "printf 'out/\\n*.log\\n' >shop/.gitignore; echo tmp/ >notes/a/.gitignore;"
+	   "touch shop/:new.log shop/kept.log; git -C shop add -f kept.log");
+	assert_gives("", "shop/src shop/out/deep shop/:new.log", "R:shop > shop/src");
+	assert_contains(buffer_text(&lab.notices), "shop ignores out/deep, so");
+	assert_contains(buffer_text(&lab.notices), "shop ignores :new.log, so");
+	assert_gives("", "shop shop/src shop/kept.log notes notes/a notes/b",
+	             "R:shop D:notes > shop");
+	assert_int_equal(lab.notices.len, 0);
+	assert_gives("", "notes notes/a/tmp/x", "D:notes > notes");
+	assert_contains(buffer_text(&lab.notices), "notes ignores a/tmp/x, so");
+	assert_ok(lab_add("out", "shop/out"), &lab.err);
+	assert_gives("", "shop shop/out", "R:shop D:shop/out > shop");
+	assert_int_equal(lab.notices.len, 0);
 }
 
 static void a_group_gives_each_member_once(UNUSED void **state)
@@ -238,6 +255,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		lab_test(by_default_the_agent_gets_the_current_boundary),
 		lab_test(resources_with_one_boundary_share_a_workspace),
+		lab_test(naming_an_ignored_path_says_that_it_is_left_out),
 		lab_test(a_group_gives_each_member_once),
 		lab_test(remotes_get_distinct_places),
 		lab_test(ref_and_subpath_need_exactly_one_url),

@@ -10,7 +10,8 @@
 struct fields;
 
 enum {
-	BATCH_ITEMS_MAX = 4096,
+	/* Each batch costs the supervisor a checkpoint, with its syncs. */
+	BATCH_ITEMS_MAX = 8192,
 	BATCH_PATH_BYTES_MAX = 1 << 20,
 	BATCH_SLOTS = 2 * BATCH_ITEMS_MAX,
 };

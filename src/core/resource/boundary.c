@@ -13,6 +13,7 @@
 #include "core/resource/batch.h"
 #include "core/resource/port.h"
 #include "core/resource/real_path.h"
+#include "store/db.h"
 #include "store/resources.h"
 
 enum {
@@ -25,7 +26,6 @@ enum {
 struct visit {
 	char *dir;
 	uint64_t round;
-	bool is_work_tree;
 	struct worktree_site site;
 	struct worktree_facts facts;
 };
@@ -39,8 +39,13 @@ struct boundary_finder {
 	struct strlist registered; /* sorted paths */
 	int64_t generation;
 
-	struct visit visits[VISITS_KEPT]; /* by a hash of the directory */
-	uint64_t round;                   /* a visit holds only within its own */
+	bool has_snapshot; /* a read transaction is open */
+	struct cache_moment moment;
+
+	/* By a hash of the directory. Apart, so that the many do not displace the costly. */
+	struct visit work_trees[VISITS_KEPT];
+	struct visit others[VISITS_KEPT];
+	uint64_t round; /* a visit holds only within its own */
 	bool in_round;
 
 	struct batch batch;
@@ -71,21 +76,37 @@ int boundary_finder_open(struct boundary_finder **out, const struct resource_por
 	return 0;
 }
 
+static void visit_free(struct visit *visit)
+{
+	free(visit->dir);
+	worktree_site_free(&visit->site);
+}
+
 void boundary_finder_close(struct boundary_finder **finder)
 {
 	if (!*finder)
 		return;
 	boundary_finder_flush(*finder);
 	for (size_t i = 0; i < VISITS_KEPT; i++) {
-		free((*finder)->visits[i].dir);
-		worktree_site_free(&(*finder)->visits[i].site);
+		visit_free(&(*finder)->work_trees[i]);
+		visit_free(&(*finder)->others[i]);
 	}
 	strlist_free(&(*finder)->registered);
 	free(take_ptr(finder));
 }
 
+void boundary_finder_pause(struct boundary_finder *finder)
+{
+	struct error ignored;
+
+	if (finder->has_snapshot)
+		db_end(finder->port->db, 0, &ignored);
+	finder->has_snapshot = false;
+}
+
 void boundary_finder_begin_round(struct boundary_finder *finder)
 {
+	boundary_finder_pause(finder);
 	finder->round++;
 	finder->in_round = true;
 }
@@ -108,6 +129,7 @@ void boundary_finder_flush(struct boundary_finder *finder)
 	AUTO_FIELDS struct fields request = { 0 };
 	struct error err;
 
+	boundary_finder_pause(finder);
 	if (!boundary_finder_has_news(finder))
 		return;
 	fields_add(&request, "operation", "lookups");
@@ -134,20 +156,31 @@ static int read_registered(struct boundary_finder *finder, struct error *err)
 }
 
 /* Fails only if the resources cannot be read: without them the answer could be wrong. */
-static int read_tables(struct cache_entry *out, int64_t *epoch, struct boundary_finder *finder,
+static int read_tables(struct cache_entry *out, struct boundary_finder *finder,
                        const char *directory, struct error *err)
 {
-	struct cache_moment moment = { .epoch = NO_EPOCH };
+	struct cache_moment *moment = &finder->moment;
 	struct db *db = finder->port->db;
 	struct error damage;
-	const bool damaged_now = !finder->batch.saw_damage &&
-	                         boundary_cache_get(out, &moment, db, directory, &damage) < 0;
+	const bool is_first = !finder->has_snapshot;
+
+	if (is_first && db_begin(db, err) < 0)
+		return -1;
+	finder->has_snapshot = true;
+
+	const bool damaged_now =
+		!finder->batch.saw_damage &&
+		((is_first && boundary_cache_read_moment(moment, db, &damage) < 0) ||
+	         boundary_cache_get(out, db, directory, &damage) < 0);
 
 	finder->batch.saw_damage |= damaged_now;
-	*epoch = moment.epoch;
+	if (finder->batch.saw_damage) {
+		boundary_finder_pause(finder);
+		moment->epoch = NO_EPOCH;
+	}
 	if ((finder->batch.saw_damage &&
-	     resources_read_generation(&moment.generation, db, err) < 0) ||
-	    (moment.generation != finder->generation && read_registered(finder, err) < 0))
+	     resources_read_generation(&moment->generation, db, err) < 0) ||
+	    (moment->generation != finder->generation && read_registered(finder, err) < 0))
 		return error_wrap(err, "cannot read the registered resources");
 	if (damaged_now)
 		warn_once(finder, "the boundary cache is damaged: ", &damage);
@@ -168,33 +201,42 @@ static bool learn_facts(struct worktree_facts *out, const struct worktree_site *
 	if (known->settled &&
 	    known->stamp == seal(site->stamp, known->traits, known->tracked_files))
 		*out = (struct worktree_facts){ known->traits, known->tracked_files };
-	else if (last->is_work_tree && last->site.settled && last->site.stamp == site->stamp)
+	else if (last->dir && last->site.settled && last->site.stamp == site->stamp)
 		*out = last->facts;
 	else
 		return worktree_examine(out, site);
 	return true;
 }
 
+static bool visit_holds(const struct visit *visit, uint64_t round, const char *dir)
+{
+	return visit->round == round && text_equal(visit->dir, dir);
+}
+
 /* NULL unless DIR is a work tree. That it is none is worth keeping only if others share DIR. */
 static const struct visit *visit_work_tree(struct boundary_finder *finder, const char *dir,
                                            const struct cache_entry *known, bool shared)
 {
-	struct visit *visit = &finder->visits[XXH3_64bits(dir, strlen(dir)) % VISITS_KEPT];
+	const size_t slot = XXH3_64bits(dir, strlen(dir)) % VISITS_KEPT;
+	struct visit *tree = &finder->work_trees[slot], *other = &finder->others[slot];
+	AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
+	struct worktree_facts facts = { 0 };
 
-	if (visit->round != finder->round || !text_equal(visit->dir, dir)) {
-		AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
-		struct worktree_facts facts = { 0 };
-		const bool found =
-			worktree_locate(&site, dir) && learn_facts(&facts, &site, known, visit);
-
-		if (!found && !shared)
-			return NULL;
-		free(visit->dir);
-		worktree_site_free(&visit->site);
-		*visit = (struct visit){ xstrdup(dir), finder->round, found, site, facts };
+	if (visit_holds(tree, finder->round, dir))
+		return tree;
+	if (visit_holds(other, finder->round, dir))
+		return NULL;
+	if (worktree_locate(&site, dir) && learn_facts(&facts, &site, known, tree)) {
+		visit_free(tree);
+		*tree = (struct visit){ xstrdup(dir), finder->round, site, facts };
 		site = (struct worktree_site){ 0 };
+		return tree;
 	}
-	return visit->is_work_tree ? visit : NULL;
+	if (shared) {
+		xstrset(&other->dir, dir);
+		other->round = finder->round;
+	}
+	return NULL;
 }
 
 /* Fills ENTRY, which has its directory, from the file system and what still holds of KNOWN. */
@@ -281,18 +323,22 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 	CLEANUP(cache_entry_free) struct cache_entry entry = { 0 };
 	bool is_dir;
 	AUTO_FREE char *real = real_path_find(&is_dir, path);
-	int64_t epoch;
 
 	if (!real)
 		return error_sys(err, "cannot find the boundary of %s", path);
 	if (!finder->in_round)
 		finder->round++;
 	entry.directory = is_dir ? xstrdup(real) : path_parent(real);
-	if (read_tables(&stored, &epoch, finder, entry.directory, err) < 0)
+
+	const int status = read_tables(&stored, finder, entry.directory, err);
+	const int64_t epoch = finder->moment.epoch;
+
+	if (status < 0 || !finder->in_round)
+		boundary_finder_pause(finder);
+	if (status < 0)
 		return -1;
 
-	/* Taken after the read, so that no entry that was just stored seems to be from the future.
-	 */
+	/* After the read, so that an entry that was just stored is not from the future. */
 	entry.born = batch_now();
 
 	const int64_t now_ms = entry.born.boot_ms;

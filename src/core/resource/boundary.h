@@ -52,10 +52,13 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 void boundary_free(struct boundary *boundary);
 
 /*
- * From now on, the look-ups of one round stat a directory that they share only once. Begin a round
- * whenever questions have arrived: what is seen after that is as fresh as any of them can ask.
+ * From now on, the look-ups of one round stat a directory that they share only once, and read one
+ * snapshot of the tables. Begin a round whenever questions have arrived: what is seen after that is
+ * as fresh as any of them can ask.
  */
 void boundary_finder_begin_round(struct boundary_finder *finder);
+/* Drops the snapshot, under which the database's log only grows. Call it before any wait. */
+void boundary_finder_pause(struct boundary_finder *finder);
 
 /* Whether there are look-ups of which the keeper has not heard. */
 bool boundary_finder_has_news(const struct boundary_finder *finder);

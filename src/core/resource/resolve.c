@@ -9,6 +9,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "core/resource/boundary.h"
+#include "core/resource/left_out.h"
 #include "core/resource/port.h"
 #include "core/resource/reach.h"
 #include "core/resource/registry.h"
@@ -245,8 +246,7 @@ static void give_boundary(struct resolver *resolver, const struct boundary *boun
 	strlist_add(&out->boundaries, boundary->path);
 	*add_source(out) = (struct workspace_source){ .kind = kinds[boundary->kind],
 		                                      .target = xstrdup(boundary->path),
-		                                      .path = xstrdup(boundary->path),
-		                                      .git_dir = xstrdup(boundary->git_dir) };
+		                                      .path = xstrdup(boundary->path) };
 	if (!out->config_dir && boundary->kind != BOUNDARY_FILE)
 		out->config_dir = xstrdup(boundary->path);
 	if (with && with->count > 0 && !was_named_whole(resolver, boundary->path))
@@ -255,6 +255,19 @@ static void give_boundary(struct resolver *resolver, const struct boundary *boun
 		                boundary->path,
 		                boundary->git_dir ? "git work tree" : "registered directory",
 		                path_beneath(boundary->asked, boundary->path));
+}
+
+static void give_path(struct resolver *resolver, const struct boundary *boundary)
+{
+	const struct boundary *holder = find_holder(resolver, boundary);
+
+	give_boundary(resolver, holder);
+	if (left_out_by_ignore(holder, boundary))
+		progress_notice(
+			resolver->progress,
+			"%s ignores %s, so the agent gets it only if `carry` lists it%s",
+			holder->path, path_beneath(boundary->asked, holder->path),
+			boundary->asked_is_dir ? ", or after `paddock resource add NAME DIR`" : "");
 }
 
 /* A registered name keeps its place; a bare URL steps aside. */
@@ -342,7 +355,7 @@ static int run_resolver(struct resolver *resolver, struct error *err)
 		const struct item *item = &resolver->items[i];
 
 		if (item->boundary.path)
-			give_boundary(resolver, find_holder(resolver, &item->boundary));
+			give_path(resolver, &item->boundary);
 		else if (give_remote(resolver, item, err) < 0)
 			return -1;
 	}
