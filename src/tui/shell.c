@@ -117,6 +117,8 @@ static void shell_free(struct view *view)
 static void on_output(struct shell *shell, const struct buffer *bytes)
 {
 	AUTO_BUFFER struct buffer replies = { 0 };
+	const struct ui_colors colors = ui_default_colors(shell->view.ui);
+	term_set_default_colors(shell->term, colors.fg, colors.bg);
 	term_feed(shell->term, bytes->data, bytes->len);
 	term_take_replies(shell->term, &replies);
 	send_input(shell, &replies);

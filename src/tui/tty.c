@@ -19,7 +19,7 @@
 
 #define MODES_ON KEYS_ENABLE "\033[?1002h\033[?1006h"
 #define MODES_OFF "\033[?1006l\033[?1002l" KEYS_DISABLE
-#define QUERIES "\033]11;?\033\\\033[c"
+#define QUERIES "\033]10;?\033\\\033]11;?\033\\\033[c"
 
 static const int handled_signals[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGINT, SIGTERM };
 static const int fatal_signals[] = { SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,

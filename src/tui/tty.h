@@ -22,7 +22,7 @@ struct tty_listener {
 	void *context;
 };
 
-/* Also asks for its background colour, and then its attributes; the answers come as input. */
+/* Also asks for its default colours, and then its attributes; the answers come as input. */
 int tty_open(struct tty **out, struct event_base *base, struct tty_listener listener,
              struct error *err);
 /* Accepts NULL. */

@@ -33,6 +33,7 @@ struct ui {
 	const struct config *config;
 	struct tty *tty;
 	struct canvas canvas;
+	int64_t fg_rgb, bg_rgb; /* -1 until the terminal reports them */
 	bool stopped;
 
 	struct view **views;
@@ -174,6 +175,7 @@ void ui_input(struct ui *ui, const struct key_event *event)
 	ui->input_ms = clock_now_ms();
 	switch (event->type) {
 	case INPUT_BACKGROUND:
+		ui->bg_rgb = event->rgb;
 		if (ui->config->theme == CONFIG_THEME_AUTO)
 			theme.light = color_is_light(event->rgb);
 		theme_set(theme);
@@ -182,6 +184,7 @@ void ui_input(struct ui *ui, const struct key_event *event)
 		ui->hold_ms = 0;
 		break;
 	case INPUT_FOREGROUND:
+		ui->fg_rgb = event->rgb;
 		break;
 	default:
 		if (event->type == INPUT_KEY)
@@ -221,7 +224,8 @@ int ui_open(struct ui **out, struct event_base *base, const struct home *home,
             const struct config *config, struct error *err)
 {
 	struct ui *ui = xcalloc(1, sizeof(*ui));
-	*ui = (struct ui){ base, home, config, .hold_ms = clock_now_ms() + QUERY_MS };
+	*ui = (struct ui){ base,         home,         config,
+		           .fg_rgb = -1, .bg_rgb = -1, .hold_ms = clock_now_ms() + QUERY_MS };
 	ui->frame = loop_timer(base, on_frame, ui);
 	const struct tty_listener listener = { on_input, on_changed, on_ended, ui };
 	if (keymap_configure(config, keymaps, err) < 0 ||
@@ -278,6 +282,14 @@ const struct home *ui_home(const struct ui *ui)
 const struct config *ui_config(const struct ui *ui)
 {
 	return ui->config;
+}
+
+struct ui_colors ui_default_colors(const struct ui *ui)
+{
+	const uint32_t guess = theme_get().light ? 0xffffff : 0x000000;
+	const uint32_t bg = ui->bg_rgb >= 0 ? (uint32_t)ui->bg_rgb : guess;
+	const uint32_t contrast = color_is_light(bg) ? 0x000000 : 0xe5e5e5;
+	return (struct ui_colors){ ui->fg_rgb >= 0 ? (uint32_t)ui->fg_rgb : contrast, bg };
 }
 
 void ui_push(struct ui *ui, struct view *view)

@@ -38,6 +38,15 @@ struct event_base *ui_base(const struct ui *ui);
 const struct home *ui_home(const struct ui *ui);
 const struct config *ui_config(const struct ui *ui);
 
+/* As 0xRRGGBB. */
+struct ui_colors {
+	uint32_t fg;
+	uint32_t bg;
+};
+
+/* The terminal's default colours: those that it reported, or else a guess from the theme. */
+struct ui_colors ui_default_colors(const struct ui *ui);
+
 /* Takes VIEW over, and shows it. */
 void ui_push(struct ui *ui, struct view *view);
 struct view *ui_top(const struct ui *ui);

@@ -127,3 +127,19 @@ leave_console() {
 	await grep -qa 'exit: 3' "$SCRATCH/bytes"
 	run ! grep -aP '\x1b(\]2;|\]52;|P)' "$SCRATCH/bytes"
 }
+
+@test "an agent that asks for the default colours gets the terminal's" {
+	start_agent asker sh -c 'stty -echo; echo ready
+		while read -r _; do printf "\033]10;?\007\033]11;?\007"; head -n 1 | cat -v; done'
+	open_console 120 24
+	await_screen '│ready'
+	type_text $'\033]10;rgb:1111/2222/3333\a\033]11;rgb:ffff/eeee/dddd\a'
+	press Enter
+	await_screen 'typing to asker'
+	press Enter
+	asker_knows() {
+		press Enter
+		screen_shows '10;rgb:1111/2222/3333.*11;rgb:ffff/eeee/dddd'
+	}
+	await asker_knows || fail "$(screen_text)"
+}

@@ -173,7 +173,7 @@ static void keys_are_encoded_as_the_agent_asked(UNUSED void **state)
 		{ "A", "A", "A", "A" },
 		{ "é", "é", "é", "é" },
 		{ "enter", "\r", "\r", "\r" },
-		{ "S-enter", CSI "13;2u", CSI "27;2;13~", CSI "13;2u" },
+		{ "S-enter", "\r", CSI "27;2;13~", CSI "13;2u" },
 		{ "M-enter", "\033\r", CSI "27;3;13~", CSI "13;3u" },
 		{ "S-tab", CSI "Z", CSI "Z", CSI "9;2u" },
 		{ "esc", "\033", "\033", CSI "27u" },

@@ -95,11 +95,6 @@ static bool loses_modifier(struct key key)
 
 static void encode_old(struct buffer *out, struct key key, const struct term_modes *modes)
 {
-	/* A bare CR would submit the very message that Shift+Enter is meant to continue. */
-	if (key.code == KEYCODE_ENTER && loses_modifier(key)) {
-		encode_numbered(out, KEYCODE_ENTER, key.modifiers, 'u');
-		return;
-	}
 	if (key.modifiers & KEYMOD_SUPER)
 		return;
 	if (key.modifiers & KEYMOD_ALT)

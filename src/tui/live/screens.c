@@ -27,7 +27,8 @@ struct screen {
 
 	int64_t watched_pid; /* the worker that sends us frames, or 0 */
 	bool owes_ack;
-	int cols, rows; /* as last asked of it */
+	int cols, rows;          /* as last asked of it */
+	struct ui_colors colors; /* as last told to it */
 
 	int64_t final_run; /* the ended run that TERM is of, or will be */
 	struct job *job;
@@ -174,13 +175,17 @@ static void show_running(struct screen *screen, const struct agent_info *agent, 
 {
 	struct client *client = screen->owner->client;
 	const bool fresh = screen->watched_pid != agent->worker_pid;
+	const struct ui_colors colors = ui_default_colors(screen->owner->ui);
 	cancel_load(screen);
-	if (fresh)
+	if (fresh || colors.fg != screen->colors.fg || colors.bg != screen->colors.bg)
 		screen->cols = 0;
+	screen->colors = colors;
 	if (fit && (cols != screen->cols || rows != screen->rows)) {
 		AUTO_FIELDS struct fields size = { 0 };
 		fields_add_int(&size, "cols", screen->cols = cols);
 		fields_add_int(&size, "rows", screen->rows = rows);
+		fields_add_int(&size, "fg", colors.fg);
+		fields_add_int(&size, "bg", colors.bg);
 		client_send(client, MSG_RESIZE, agent->id, &size);
 	}
 	if (fresh || screen->owes_ack)
