@@ -59,9 +59,7 @@ static void fill_with_e(struct term *term)
 		struct vt_row *row = vt_touch(term, y);
 
 		vt_row_clear(row);
-		for (int x = 0; x < term->cols; x++)
-			row->cells[x] = 'E';
-		vt_row_commit(row, 0, term->cols, 0);
+		vt_row_fill(row, 0, term->cols, 'E', 0);
 	}
 	set_region(term, 0, term->rows - 1);
 }

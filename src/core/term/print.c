@@ -110,11 +110,15 @@ static void print_spacing(struct term *term, uint32_t code, int width, int count
 		if (term->settings.insert)
 			vt_row_insert(row, from, to - from, 0);
 		vt_row_prepare(row, from);
-		for (int x = from; x < to; x += width) {
-			row->cells[x + width - 1] = VT_CELL_TAIL;
-			row->cells[x] = cell;
+		if (width == 1) {
+			vt_row_fill(row, from, to, cell, term->cursor.style);
+		} else {
+			for (int x = from; x < to; x += 2) {
+				row->cells[x] = cell;
+				row->cells[x + 1] = VT_CELL_TAIL;
+			}
+			vt_row_commit(row, from, to, term->cursor.style);
 		}
-		vt_row_commit(row, from, to, term->cursor.style);
 		advance_to(term, to);
 		count -= fitting;
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <utf8proc.h>
+#include <wchar.h>
 
 #include "core/term/style.h"
 
@@ -30,19 +31,17 @@ void vt_row_free(struct vt_row *row)
 	free(row->joined);
 }
 
-static void fill(struct vt_row *row, int from, int to, uint64_t style)
+void vt_row_fill(struct vt_row *row, int from, int to, uint32_t cell, uint64_t style)
 {
-	uint32_t *cells = row->cells;
-
-	for (int x = from; x < to; x++)
-		cells[x] = ' ';
+	_Static_assert(sizeof(wchar_t) == sizeof(cell), "wmemset stores whole cells");
+	wmemset((wchar_t *)row->cells + from, (wchar_t)cell, (size_t)(to - from));
 	vt_row_commit(row, from, to, style);
 }
 
 void vt_row_extend(struct vt_row *row, int end)
 {
 	if (end > row->used)
-		fill(row, row->used, end, 0);
+		vt_row_fill(row, row->used, end, ' ', 0);
 }
 
 void vt_row_use_styles(struct vt_row *row)
@@ -80,7 +79,7 @@ void vt_row_erase(struct vt_row *row, int from, int to, uint64_t style)
 		return;
 	}
 	vt_row_extend(row, from);
-	fill(row, from, to, style);
+	vt_row_fill(row, from, to, ' ', style);
 }
 
 static void move_cells(struct vt_row *row, int to, int from, int count)
@@ -106,7 +105,7 @@ void vt_row_insert(struct vt_row *row, int x, int count, uint64_t style)
 	const int moved = MIN(row->used, row->cols - count) - x;
 	move_cells(row, x + count, x, moved);
 	row->used = x + count + moved;
-	fill(row, x, x + count, style);
+	vt_row_fill(row, x, x + count, ' ', style);
 }
 
 void vt_row_delete(struct vt_row *row, int x, int count, uint64_t style)
@@ -146,8 +145,12 @@ void vt_row_append(struct vt_row *row, const struct vt_row *source, int x, int c
 
 int vt_row_text_cols(const struct vt_row *row)
 {
+	static const uint32_t blanks[] = { ' ', ' ', ' ', ' ', ' ', ' ', ' ', ' ' };
+	const int step = sizeof(blanks) / sizeof(*blanks);
 	int end = row->used;
 
+	while (end >= step && memcmp(row->cells + end - step, blanks, sizeof(blanks)) == 0)
+		end -= step;
 	while (end > 0 && row->cells[end - 1] == ' ')
 		end--;
 	return end;

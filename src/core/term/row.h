@@ -63,6 +63,8 @@ static inline void vt_row_clear(struct vt_row *row)
 void vt_row_init(struct vt_row *row, int cols);
 void vt_row_free(struct vt_row *row);
 
+/* Stores CELL, a narrow one, from column FROM to before TO, and commits them with STYLE. */
+void vt_row_fill(struct vt_row *row, int from, int to, uint32_t cell, uint64_t style);
 /* Brings the blanks before column END into use. */
 void vt_row_extend(struct vt_row *row, int end);
 /* Makes the row's styles valid. */
