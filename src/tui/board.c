@@ -1,5 +1,6 @@
 #include "tui/board.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "tui/badge.h"
@@ -249,9 +250,16 @@ void board_summary(const struct board *board, struct pen *pen)
 	for (size_t i = 0; i < COUNT_OF(order); i++) {
 		if (!counts[order[i]])
 			continue;
-		if (pen->x > start)
+		AUTO_FREE char *count =
+			xasprintf("%d %s", counts[order[i]], agent_state_names[order[i]]);
+		if (pen->x > start) {
+			if (pen_room(pen) < (int)(strlen(" . ") + strlen(count))) {
+				pen_space(pen, 1);
+				pen_glyph(pen, ROLE_MUTED, GLYPH_ELLIPSIS);
+				return;
+			}
 			pen_dot(pen);
-		pen_printf(pen, badge_role(order[i]), "%d %s", counts[order[i]],
-		           agent_state_names[order[i]]);
+		}
+		pen_text(pen, badge_role(order[i]), count);
 	}
 }

@@ -6,18 +6,33 @@
 #include "base/buffer.h"
 #include "core/term/term.h"
 
+/* How many of the rows from FROM to before TO have text. */
+static int count_written(const struct term *term, int from, int to)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	int count = 0;
+	for (int y = from; y < to; y++) {
+		const size_t before = text.len;
+		term_row_text(term, y, &text);
+		count += text.len > before;
+	}
+	return count;
+}
+
 int screen_first_row(const struct term *term, int height)
 {
 	const struct term_cursor cursor = term_cursor(term);
-	AUTO_BUFFER struct buffer text = { 0 };
 	int last = term_rows(term) - 1;
-	for (; last >= height && last > cursor.y; last--) {
-		term_row_text(term, last, &text);
-		if (text.len)
-			break;
-	}
+	while (last >= height && last > cursor.y && !count_written(term, last, last + 1))
+		last--;
 	const int first = MAX(last + 1 - height, 0);
-	return cursor.visible ? MIN(first, cursor.y) : first;
+	if (cursor.visible || first == 0)
+		return MIN(first, cursor.y);
+	/* A full-screen program may have only its status line down there. */
+	const bool bare = term_modes(term)->alternate_screen &&
+	                  count_written(term, first, last + 1) <= 1 &&
+	                  count_written(term, 0, height) > 1;
+	return bare ? 0 : first;
 }
 
 void screen_draw_rows(struct canvas *canvas, struct rect area, const struct term *term, int first)

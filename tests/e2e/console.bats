@@ -199,3 +199,11 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	paddock quit
 	await_screen 'exit: 0'
 }
+
+@test "a narrow header leaves out whole counts, and a young session's age is not zero" {
+	finish_agent good true
+	run ! finish_agent bad false
+	start_agent asker sh -c 'printf "\033]7501;state=blocked\007"; exec cat'
+	open_console 44 12
+	await_screen '1 waiting · 1 failed … +(<1|[1-9])m'
+}

@@ -6,9 +6,11 @@
 
 #include "base/strlist.h"
 #include "core/term/key.h"
+#include "core/term/term.h"
 #include "tui/color.h"
 #include "tui/editor.h"
 #include "tui/panel.h"
+#include "tui/screen.h"
 #include "tui/scroll.h"
 #include "tui/terminfo.h"
 
@@ -152,6 +154,22 @@ static void the_cursor_stays_in_the_list_and_in_sight(UNUSED void **state)
 	}
 }
 
+static int first_row_of(const char *output)
+{
+	AUTO_TERM struct term *term = term_new(20, 10, 0);
+	term_feed(term, output, strlen(output));
+	return screen_first_row(term, 3);
+}
+
+static void a_cropped_screen_shows_the_part_in_use(UNUSED void **state)
+{
+	assert_int_equal(first_row_of("a\nb"), 0);
+	assert_int_equal(first_row_of("a\nb\033[6Hprompt"), 3);
+	assert_int_equal(first_row_of("\033[10Hstatus\033[2Hcursor"), 1);
+	assert_int_equal(first_row_of("\033[?1049h\033[?25la\nb\033[10Hstatus"), 0);
+	assert_int_equal(first_row_of("\033[?1049h\033[?25la\nb\033[9Hinput\nstatus"), 7);
+}
+
 static void press(struct editor *editor, const char *names)
 {
 	AUTO_STRLIST struct strlist keys = { 0 };
@@ -207,6 +225,7 @@ int main(void)
 		cmocka_unit_test(a_click_finds_the_tab_drawn_there),
 		cmocka_unit_test(colours_come_down_to_the_nearest),
 		cmocka_unit_test(the_cursor_stays_in_the_list_and_in_sight),
+		cmocka_unit_test(a_cropped_screen_shows_the_part_in_use),
 		cmocka_unit_test(the_editor_edits_by_character_and_word),
 		cmocka_unit_test(the_editor_keeps_its_cursor_in_sight),
 	};

@@ -118,7 +118,8 @@ static void write_clock(struct desk *desk, struct pen *pen)
 	const int tick_ms = ticking ? 1000 : MINUTE_MS;
 	struct units_text age = units_duration(MAX(elapsed_ms - elapsed_ms % tick_ms, 1000));
 	if (!ticking && minutes < 60)
-		snprintf(age.text, sizeof(age.text), "%dm", (int)minutes);
+		snprintf(age.text, sizeof(age.text), "%s%dm", minutes ? "" : "<",
+		         (int)(minutes ? minutes : 1));
 	struct pen column = pen_column_right(pen, CLOCK_WIDTH);
 	pen_right(&column, ROLE_MUTED, age.text);
 	ui_redraw_in(desk->view.ui, tick_ms - elapsed_ms % tick_ms);
