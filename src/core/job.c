@@ -117,7 +117,9 @@ static void on_close(void *context, UNUSED const struct error *cause)
 		(void)error_set(&err, "a background step died (%s)",
 		                WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
 		                                    : "it exited early");
-		err.code = ESRCH;
+		/* Only a SIGKILL can be ours: any other death must not pass for a race. */
+		if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+			err.code = ESRCH;
 	} else if (ended.failure.bytes.len > 0) {
 		message_get_error(&err, &ended.failure);
 	}

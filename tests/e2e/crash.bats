@@ -131,30 +131,61 @@ recorded() { paddock export "$1" --format text | grep -q "$2"; }
 	nothing_survives
 }
 
-@test "a full disk is shown plainly, and loses nothing stored" {
-	cat >"$SCRATCH/scenario" <<-'EOF'
+# on_small_disk <<EOF ... EOF: runs a script with the state directory on a disk of its own, which
+# `fill` leaves with nothing free.
+on_small_disk() {
+	local script
+	script=$(cat)
+	mkdir "$PADDOCK_HOME"
+	run unshare --user --map-current-user --keep-caps --mount sh -ec '
 		mount -t tmpfs -o size=8m,mode=700 disk "$PADDOCK_HOME"
+		exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec "$0"' '
+		trap "paddock quit >/dev/null 2>&1 || true" EXIT
+		fill() { cat /dev/zero >>"$PADDOCK_HOME/filler" 2>/dev/null || true; }
+		'"$script" 3>&-
+	((status == 0)) || fail "$output"
+}
+
+@test "a full disk is shown plainly, and loses nothing stored" {
+	on_small_disk <<-'EOF'
 		paddock run --name early -- sh -c 'echo precious >work; echo stored'
-		paddock run --detach --name late -- sh -c 'read -r _; head -c 300000 /dev/urandom | base64'
-		cat /dev/zero >"$PADDOCK_HOME/filler" 2>/dev/null || true
+		paddock run --detach --name late -- sh -c 'read -r _; head -c 1000000 /dev/urandom | base64'
+		fill
 		paddock send late go
 		paddock wait late
 		paddock ls
+		paddock quit || true
+		rm "$PADDOCK_HOME/reserve" 2>/dev/null || true
+		fill
 		paddock run -- true || echo "refused with $?"
 		paddock quit || true
 		rm "$PADDOCK_HOME/filler"
 		paddock diff early
 		paddock screen early | sed 's/^/screen: /'
 		sqlite3 "$PADDOCK_HOME/paddock.db" 'PRAGMA integrity_check' | sed 's/^/integrity: /'
-		paddock quit
+		test -s "$PADDOCK_HOME/reserve"
 	EOF
-	mkdir "$PADDOCK_HOME"
-	run -0 unshare --user --map-current-user --keep-caps --mount sh -ec \
-		"$(head -n 1 "$SCRATCH/scenario"); exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec \"\$0\"" \
-		"$(tail -n +2 "$SCRATCH/scenario")"
-	grep -qE '^late .*No space left on device' <<<"$output"
-	assert_contains "$output" $'No space left on device\nrefused with 125'
+	grep -qE '^late .*No space left on device' <<<"$output" || fail "$output"
+	grep -B1 'refused with 125' <<<"$output" | grep -q 'No space left on device' || fail "$output"
 	assert_contains "$output" '+precious'
 	assert_contains "$output" 'screen: stored'
 	assert_contains "$output" 'integrity: ok'
+}
+
+@test "with nothing free and no supervisor, ls, diff, gc and discard work and make room" {
+	on_small_disk <<-'EOF'
+		paddock run --name small -- sh -c 'echo precious >work'
+		paddock run --name large -- sh -c 'head -c 1500000 /dev/urandom >bulk'
+		paddock quit
+		fill
+		paddock ls
+		paddock diff small
+		paddock gc
+		paddock discard large --force
+		paddock gc
+		paddock run -- echo room again
+	EOF
+	grep -qE '^small +done' <<<"$output" || fail "$output"
+	assert_contains "$output" '+precious'
+	assert_contains "$output" 'room again'
 }

@@ -45,6 +45,14 @@ are_removed() {
 	stop_runaways
 }
 
+@test "without cgroups, an agent that is quiet for a while and then multiplies in silence is stopped" {
+	((EUID == 0)) || skip "the kernel holds the cap for an ordinary user"
+	configure <<<'limits: {processes: 20}'
+	PADDOCK_FAULT=sandbox.cgroup=EACCES start_agent late bash -c \
+		'read -rt 3 _; for i in $(seq 60); do sleep 600 & done; wait'
+	assert_stopped late "process limit of 20"
+}
+
 @test "a headless run that a cap stops says so and fails" {
 	run paddock run --headless --memory 48M -- sh -c '(head -c 200M /dev/zero; sleep 600) | tail'
 	((status != 0))

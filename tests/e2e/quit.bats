@@ -36,6 +36,15 @@ quit_in_background() {
 	assert_no_error_logged
 }
 
+@test "quit ends a notify command that hangs" {
+	configure <<<"notify: sleep $MARK; true"
+	start_agent keeper sleep 600
+	finish_agent brief true
+	await pgrep -fx "sleep $MARK"
+	paddock quit
+	await nothing_survives
+}
+
 @test "SIGTERM, SIGINT and SIGHUP to the supervisor are a quit" {
 	local signal supervisor
 	for signal in TERM INT HUP; do

@@ -1,7 +1,9 @@
 #include "core/sandbox/limiter.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/fields.h"
 #include "base/memory.h"
@@ -16,6 +18,7 @@ enum {
 	SOON_MS = 200,
 	SAMPLE_MIN_MS = 20,
 	SAMPLE_MAX_MS = 1000,
+	QUIET_MAX_MS = 30000,
 	GROWTH_BYTES_PER_MS = 2 << 20, /* about as fast as a program can touch new pages */
 	PROCESSES_MAX = 1 << 30
 };
@@ -32,6 +35,7 @@ struct limiter {
 	struct usage *usage; /* set while there is something to count */
 	struct event *timer;
 	int64_t last_processes;
+	int64_t busy_ms; /* when output or a change in that count was last seen */
 	bool active; /* since the last look */
 	bool struck;
 	void (*on_strike)(void *context, const char *reason);
@@ -66,12 +70,17 @@ static int64_t count_processes(struct limiter *limiter)
 	const int64_t count = usage_processes(limiter->usage);
 	const bool growing = count > limiter->last_processes;
 
+	if (limiter->active || count != limiter->last_processes)
+		limiter->busy_ms = clock_now_ms();
 	limiter->last_processes = count;
 	if (count > limiter->caps[CGROUP_PIDS].value)
 		return -1;
 	if (growing)
 		return SOON_MS;
-	return limiter->active || !limiter->rlimit_holds ? SAMPLE_MAX_MS : INT64_MAX;
+	if (limiter->rlimit_holds)
+		return limiter->active ? SAMPLE_MAX_MS : INT64_MAX;
+	/* Nothing else would stop a silent runaway, so the looks thin out but never end. */
+	return MIN(MAX(clock_now_ms() - limiter->busy_ms, SAMPLE_MAX_MS), QUIET_MAX_MS);
 }
 
 static int64_t count_memory(struct limiter *limiter)

@@ -1,5 +1,7 @@
 #include "core/supervisor/notify.h"
 
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -20,16 +22,42 @@ static bool within_rate(struct supervisor *supervisor)
 	return ++supervisor->notify_count <= WINDOW_COMMANDS_MAX;
 }
 
+static pid_t *find_notifier(struct supervisor *supervisor, pid_t pid)
+{
+	for (size_t i = 0; i < NOTIFIERS_MAX; i++) {
+		if (supervisor->notifiers[i] == pid)
+			return &supervisor->notifiers[i];
+	}
+	return NULL;
+}
+
+void notify_forget(struct supervisor *supervisor, pid_t pid)
+{
+	pid_t *slot = find_notifier(supervisor, pid);
+
+	if (slot)
+		*slot = 0;
+}
+
+void notify_kill_all(const struct supervisor *supervisor)
+{
+	for (size_t i = 0; i < NOTIFIERS_MAX; i++) {
+		if (supervisor->notifiers[i])
+			kill(-supervisor->notifiers[i], SIGKILL);
+	}
+}
+
 void notify_operator(const struct agent *agent)
 {
 	const struct agent_info *info = &agent->info;
 	const char *state = agent_state_names[info->state];
 	AUTO_STRLIST struct strlist env = { 0 };
 	AUTO_FREE char *text = NULL;
+	pid_t *slot = find_notifier(agent->supervisor, 0);
 	struct error err;
 	pid_t pid;
 
-	if (!agent->spec.notify || agent->supervisor->shutdown_ns ||
+	if (!agent->spec.notify || agent->supervisor->shutdown_ns || !slot ||
 	    !within_rate(agent->supervisor))
 		return;
 	if (info->question)
@@ -50,4 +78,6 @@ void notify_operator(const struct agent *agent)
 
 	if (process_spawn(&pid, &spec, &err) < 0)
 		logbook_report(agent->supervisor, agent, "notify", &err);
+	else
+		*slot = pid;
 }

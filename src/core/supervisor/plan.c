@@ -84,8 +84,10 @@ int plan_requeue(struct agent *agent, struct error *err)
 	next.exit_code = -1;
 	next.unseen = false;
 	next.check = CHECK_NONE;
+	next.warning = NULL;
 	if (catalog_add_run(agent->supervisor->db, &next, err) < 0)
 		return -1;
+	free(agent->info.warning);
 	agent->info = next;
 	agent->resumed = true;
 	xstrset(&agent->info.reason, NULL);

@@ -1,6 +1,7 @@
 #include "core/supervisor/quit.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/fault.h"
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "core/sandbox/limits.h"
 #include "core/supervisor/logbook.h"
+#include "core/supervisor/notify.h"
 #include "core/supervisor/plan.h"
 #include "core/supervisor/reaper.h"
 #include "core/supervisor/runner.h"
@@ -49,6 +51,7 @@ void quit_begin(struct supervisor *supervisor, const char *cause)
 		if (agent->runner)
 			runner_kill(agent);
 	}
+	notify_kill_all(supervisor);
 	fault_point("quit.killed");
 
 	if (supervisor->session_id)
@@ -162,6 +165,10 @@ void quit_say_bye(struct supervisor *supervisor)
 	fields_add(&supervisor->bye, "text", text.data);
 	TAILQ_FOREACH (peer, &supervisor->peers, link)
 		channel_send(peer->channel, MSG_BYE, 0, 0, &supervisor->bye);
+
+	/* One wait for all, however many of them have stopped reading. */
+	const int64_t deadline_ms = clock_now_ms() + BYE_FLUSH_MS;
+
 	TAILQ_FOREACH (peer, &supervisor->peers, link)
-		channel_flush(peer->channel, BYE_FLUSH_MS);
+		channel_flush(peer->channel, (int)MAX(0, deadline_ms - clock_now_ms()));
 }

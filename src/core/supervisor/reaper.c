@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/process.h"
 #include "core/supervisor/logbook.h"
+#include "core/supervisor/notify.h"
 #include "core/supervisor/outcome.h"
 #include "core/supervisor/peer.h"
 #include "core/supervisor/plan.h"
@@ -26,7 +28,9 @@ static void finish(struct agent *agent)
 	info->pid = info->worker_pid = 0;
 	xstrset(&info->rule, NULL);
 	xstrset(&info->question, NULL);
-	xstrset(&info->warning, NULL);
+	/* That one becomes part of the reason. Any other outlasts the run. */
+	if (info->warning && runner->trouble && strcmp(info->warning, runner->trouble) == 0)
+		xstrset(&info->warning, NULL);
 	if (info->check == CHECK_RUNNING)
 		info->check = CHECK_NONE;
 
@@ -119,6 +123,7 @@ static void reap(struct supervisor *supervisor, pid_t pid)
 		if (runner && runner->sweeper == pid)
 			runner->sweeper = 0;
 	}
+	notify_forget(supervisor, pid);
 	process_wait(pid);
 }
 

@@ -15,6 +15,10 @@
 #include "core/protocol/loop.h"
 #include "store/agent_info.h"
 
+enum {
+	NOTIFIERS_MAX = 32
+};
+
 enum peer_wait {
 	AWAIT_NOTHING,
 	AWAIT_END,
@@ -123,6 +127,7 @@ struct supervisor {
 	int64_t session_started_ms;
 	int64_t notify_window_ms;
 	int notify_count;
+	pid_t notifiers[NOTIFIERS_MAX]; /* notify commands that still run, or 0 */
 	bool log_failed;
 	struct strlist held_notices; /* from before any client could hear them */
 
