@@ -18,7 +18,7 @@ struct job_spec {
 	           struct error *err);
 
 	/*
-	 * The rest run on our loop. ERR is NULL on success, and has ESRCH if the child was killed.
+	 * The rest run on our loop. ERR is NULL on success, and has ESRCH if a SIGKILL ended it.
 	 * The job is already freed when done() is called.
 	 */
 	void (*done)(void *context, const struct fields *result, const struct error *err);

@@ -54,6 +54,26 @@ recorded() { paddock export "$1" --format text | grep -q "$2"; }
 	assert_equal "$(sqlite3 "$PADDOCK_HOME/paddock.db" 'SELECT ending FROM sessions')" crash
 }
 
+@test "a quit that is the first to find the supervisor dead says what crashed" {
+	start_agent a sleep "$MARK"
+	local supervisor
+	supervisor=$(agent_field a supervisor_pid)
+	kill -KILL "$supervisor"
+	await is_gone "$supervisor"
+	run -0 paddock quit
+	assert_contains "$output" 'a had crashed: its supervisor died.'
+	await nothing_survives
+}
+
+@test "a resume clears the last run's warning" {
+	finish_agent a true
+	await nothing_survives
+	sqlite3 "$PADDOCK_HOME/paddock.db" "UPDATE agents SET warning = 'earlier trouble'"
+	assert_contains "$(paddock ls)" 'earlier trouble'
+	paddock resume a
+	refute_contains "$(paddock ls)" 'earlier trouble'
+}
+
 @test "output reaches the disk by itself, so a crash loses only the last of it" {
 	start_agent a sh -c "echo said; exec sleep $MARK"
 	await recorded a said

@@ -142,6 +142,12 @@ static int die(UNUSED void *context, UNUSED struct fields *result,
 	return raise(SIGKILL);
 }
 
+static int die_otherwise(UNUSED void *context, UNUSED struct fields *result,
+                         UNUSED const struct progress *progress, UNUSED struct error *err)
+{
+	return raise(SIGTERM);
+}
+
 static void on_done(void *context, const struct fields *result, const struct error *err)
 {
 	buffer_add(&((struct heard *)context)->bytes, result->bytes.data, result->bytes.len);
@@ -150,11 +156,12 @@ static void on_done(void *context, const struct fields *result, const struct err
 
 static void a_job_gives_its_result_its_error_or_its_death(UNUSED void **state)
 {
-	struct heard heard[3] = { 0 };
+	struct heard heard[4] = { 0 };
 	const struct job_spec specs[] = {
 		{ give_much, on_done, .context = &heard[0] },
 		{ fill_disk, on_done, .context = &heard[1] },
 		{ die, on_done, .context = &heard[2] },
+		{ die_otherwise, on_done, .context = &heard[3] },
 	};
 	struct event_base *base = event_base_new();
 	struct error err;
@@ -167,6 +174,7 @@ static void a_job_gives_its_result_its_error_or_its_death(UNUSED void **state)
 	assert_int_equal(heard[0].bytes.len, LARGE_BYTES);
 	assert_int_equal(heard[1].code, ENOSPC);
 	assert_int_equal(heard[2].code, ESRCH);
+	assert_int_not_equal(heard[3].code, ESRCH);
 	buffer_free(&heard[0].bytes);
 	event_base_free(base);
 }

@@ -36,7 +36,7 @@ struct limiter {
 	struct event *timer;
 	int64_t last_processes;
 	int64_t busy_ms; /* when output or a change in that count was last seen */
-	bool active; /* since the last look */
+	bool active;     /* since the last look */
 	bool struck;
 	void (*on_strike)(void *context, const char *reason);
 	void *context;

@@ -144,7 +144,8 @@ static void describe(struct buffer *text, struct supervisor *supervisor)
 	else
 		buffer_add_text(text, "No agent was running.\n");
 	TAILQ_FOREACH (agent, &supervisor->agents, link) {
-		if (agent->ended_by_quit && agent->info.state == AGENT_CRASHED)
+		if ((agent->ended_by_quit || agent->recovered) &&
+		    agent->info.state == AGENT_CRASHED)
 			buffer_printf(text, "%s had crashed: %s.\n", agent->info.name,
 			              agent->info.reason);
 	}

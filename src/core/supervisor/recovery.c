@@ -121,7 +121,7 @@ static void record_crash(struct agent *agent)
 			MAX(info->ended_ms, last_write.st_mtim.tv_sec * 1000 +
 		                                    last_write.st_mtim.tv_nsec / NS_PER_MS);
 	roster_set_state(agent, AGENT_CRASHED, "its supervisor died");
-	info->unseen = true;
+	info->unseen = agent->recovered = true;
 	if (info->check == CHECK_RUNNING)
 		info->check = CHECK_NONE;
 	if (recorder_mark_cut_short(recording, info->reason, &err) < 0)

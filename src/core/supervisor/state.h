@@ -101,6 +101,7 @@ struct agent {
 	uint64_t stamp;     /* of its last change */
 	bool unsaved;       /* the catalog could not take that change */
 	bool ended_by_quit; /* or at least during it */
+	bool recovered;     /* it was running when the last supervisor died */
 
 	/* From when it is queued until it ends, and during a visit. */
 	struct plan *plan;
