@@ -6,6 +6,21 @@ load helpers
 
 recorded() { paddock export "$1" --format text | grep -q "$2"; }
 
+# on_small_disk <<EOF ... EOF: runs a script with the state directory on a disk of its own, which
+# `fill` leaves with nothing free.
+on_small_disk() {
+	local script
+	script=$(cat)
+	mkdir "$PADDOCK_HOME"
+	run unshare --user --map-current-user --keep-caps --mount sh -ec '
+		mount -t tmpfs -o size=8m,mode=700 disk "$PADDOCK_HOME"
+		exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec "$0"' '
+		trap "paddock quit >/dev/null 2>&1 || true" EXIT
+		fill() { cat /dev/zero >>"$PADDOCK_HOME/filler" 2>/dev/null || true; }
+		'"$script" 3>&-
+	((status == 0)) || fail "$output"
+}
+
 @test "a sandbox or worker killed outside a quit is a loud crash, and others carry on" {
 	local field
 	start_agent bystander sleep 600
@@ -149,21 +164,6 @@ recorded() { paddock export "$1" --format text | grep -q "$2"; }
 	paddock quit
 	wait $! && fail 'the shell outlived the quit'
 	nothing_survives
-}
-
-# on_small_disk <<EOF ... EOF: runs a script with the state directory on a disk of its own, which
-# `fill` leaves with nothing free.
-on_small_disk() {
-	local script
-	script=$(cat)
-	mkdir "$PADDOCK_HOME"
-	run unshare --user --map-current-user --keep-caps --mount sh -ec '
-		mount -t tmpfs -o size=8m,mode=700 disk "$PADDOCK_HOME"
-		exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec "$0"' '
-		trap "paddock quit >/dev/null 2>&1 || true" EXIT
-		fill() { cat /dev/zero >>"$PADDOCK_HOME/filler" 2>/dev/null || true; }
-		'"$script" 3>&-
-	((status == 0)) || fail "$output"
 }
 
 @test "a full disk is shown plainly, and loses nothing stored" {
