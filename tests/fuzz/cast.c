@@ -1,6 +1,6 @@
 /* Fuzzes the asciicast reader. The first byte chooses a header to put before the rest, or none. */
 #include "base/buffer.h"
-#include "fuzz/replay_all.h"
+#include "replay_all.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "core/replay/recorder.h"
-#include "fuzz/replay_all.h"
+#include "replay_all.h"
 #include "store/recording/chunk.h"
 
 enum {
