@@ -480,6 +480,31 @@ static void a_flush_for_every_frame_still_compresses(UNUSED void **state)
 	assert_true(size_of("r") < (int64_t)take.output.len * 2 / 5);
 }
 
+/* Records 2 MiB of lines in reads STEP_MS apart, and gives the file's size. */
+static int64_t record_at_pace(const char *path, int64_t step_ms)
+{
+	AUTO_TAKE struct take take;
+	uint64_t seed = 1;
+	take_begin(&take, path, 80, 2, (struct recorder_options){ 0 });
+	while (take.output.len < 2 << 20) {
+		AUTO_BUFFER struct buffer read = { 0 };
+		while (read.len < 32000)
+			buffer_printf(&read, "%u\r\n", random_below(&seed, 1U << 31));
+		take_bytes(&take, step_ms, read.data, read.len);
+	}
+	take_write(&take, 1, "\033[2J\033[Hlast");
+	take_seal(&take);
+	AUTO_REPLAY struct replay *replay = take_replay(path);
+	assert_string_equal(take_screen(replay, replay->duration_ms), "last");
+	assert_string_equal(take_gaps(replay), "");
+	return size_of(path);
+}
+
+static void only_a_flood_gives_up_size_for_speed(UNUSED void **state)
+{
+	assert_true(record_at_pace("steady", 20) < record_at_pace("flood", 1) * 3 / 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -500,6 +525,7 @@ int main(void)
 		scratch_test(a_dead_recorders_file_is_marked_once),
 		scratch_test(a_recording_is_never_written_over),
 		scratch_test(a_flush_for_every_frame_still_compresses),
+		scratch_test(only_a_flood_gives_up_size_for_speed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,6 +21,10 @@ enum {
 	SLOW_BLOCK_MS = 2000,
 	SLOW_BLOCK_BYTES = 2 << 10,
 	SLOW_BLOCK_KEYFRAMES = 8,
+	/* After a block that filled this fast, the agent's time counts for more than the disk. */
+	FLOOD_BLOCK_MS = 100,
+	FLOOD_LEVEL = -5,
+	USUAL_LEVEL = 1,
 	PENDING_MAX = 16 << 10, /* for each of timings, marks and index entries */
 	INDEX_SPAN_MIN = 64 << 10,
 	INDEX_SPAN_MAX = 4 << 20,
@@ -82,7 +86,6 @@ struct appender *appender_new(int fd, const struct anchor *identity, int64_t max
 
 	/* The window and the hash table are nearly all of zstd's memory: some 500 KiB. */
 	appender->zstd = xcheck(ZSTD_createCCtx());
-	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_windowLog, CHUNK_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_hashLog, 13);
 	return appender;
@@ -356,6 +359,10 @@ static int write_keyframe(struct appender *appender, int64_t time_ms, const stru
 	if (appender->size == 0)
 		appender->head_size = (int64_t)appender->chunks.len;
 	ZSTD_CCtx_reset(appender->zstd, ZSTD_reset_session_only);
+	bool floods = appender->anchor.position - appender->block_position >= BLOCK_OUTPUT_BYTES &&
+	              time_ms - appender->block_ms < FLOOD_BLOCK_MS;
+	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_compressionLevel,
+	                       floods ? FLOOD_LEVEL : USUAL_LEVEL);
 	for (size_t done = 0; done < keyframe->len;) {
 		size_t len = MIN(keyframe->len - done, CHUNK_RAW_MAX);
 		pack_number(&appender->payload, (int64_t)(keyframe->len - done));
