@@ -65,7 +65,7 @@ static int run_search(const struct args *args, struct error *err)
 
 	(args_has(args, "json") ? print_as_json : print_as_table)(&hits, &chronicle);
 	for (size_t i = 0; i < hits.gaps.count; i++)
-		print_note("not searched: %s", hits.gaps.items[i]);
+		print_note("a gap in what was searched: %s", hits.gaps.items[i]);
 	if (hits.more)
 		print_note("these are the first %zu hits; --limit allows more", hits.count);
 	if (hits.count > 0 || args_has(args, "json"))

@@ -41,6 +41,7 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 		$'quit interrupted\ncrash crashed'
 	assert_contains "$(paddock sessions | tr -s ' ')" 'shop 1 done one'
 	assert_equal "$(paddock replay three --screen)" 'last words'
+	assert_contains "$(paddock search 'last words' 2>&1)" 'a gap in what was searched: three at'
 }
 
 @test "asciinema plays an export, in which secrets are masked" {
@@ -94,6 +95,19 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 	refute_contains "$(paddock diff "$fork")" late
 	press q
 	await_screen 'exit: 0'
+}
+
+@test "a hit that scrolled past is quoted on its own agent's screen only" {
+	start_agent first sleep 600
+	finish_agent second 'printf "needle%0100d" 0 | tr 0 "\n"'
+	paddock quit
+	open_terminal 100 30 'paddock replay'
+	await_screen 'session 1'
+	press / n e e d l e Enter
+	await_screen 'out of sight: needle'
+	press k
+	await_screen '╭ first'
+	screen_lacks 'out of sight'
 }
 
 screen_differs_from() { [[ $(screen_text) != "$1" ]]; }

@@ -116,7 +116,8 @@ static void tell_gaps(struct replay_view *view)
 static void draw_hit(struct replay_view *view, struct canvas *canvas, struct rect inside)
 {
 	bool in_sight = hunt_mark(&view->hunt, canvas, inside);
-	if (in_sight || !view->hit || view->hit->time_ms != view->head.time_ms)
+	if (in_sight || !view->hit || view->hit->time_ms != view->head.time_ms ||
+	    replay_agent_of_run(view->replay, view->hit->run_id) != replay_view_agent(view))
 		return;
 	struct rect row = rect_cut_top(&inside, 1);
 	struct pen pen = pen_at(canvas, row, 0);

@@ -46,7 +46,7 @@ static void on_found(struct view *base)
 		ui_say(base->ui, ROLE_BAD, "%s", err.message);
 		hits_free(&view->hunt.hits);
 	} else if (gaps->count > 0) {
-		ui_say(base->ui, ROLE_WARNING, "not searched: %s%s", gaps->items[0],
+		ui_say(base->ui, ROLE_WARNING, "a gap: %s%s", gaps->items[0],
 		       gaps->count > 1 ? "; and more" : "");
 	}
 }
