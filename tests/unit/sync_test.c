@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "core/review/rebase.h"
 #include "unit/scene.h"
 
@@ -75,8 +77,27 @@ static void undo_after_a_sync_makes_the_work_unapplied(UNUSED void **state)
 	assert_false(scene_is_unapplied(agent));
 	assert_string_equal(scene_undo("shop"), "D a\nM list\n");
 	assert_true(scene_is_unapplied(agent));
+	assert_non_null(strstr(scene_patch(agent), "\n+one\n"));
+	assert_null(strstr(scene_patch(agent), "twenty"));
+	roll_back(agent, 2);
+	assert_true(scene_is_unapplied(agent));
 	assert_string_equal(scene_apply(agent), "A a\nM list\n");
 	assert_string_equal(sh("grep '[a-z]' shop/list"), "one\ntwenty\n");
+}
+
+static void undo_after_a_rollback_past_a_sync_keeps_the_operators_edits(UNUSED void **state)
+{
+	const int64_t agent = start_in_shop("echo a >a");
+
+	sh("sed -i s/^1$/mine/ shop/list");
+	scene_sync(agent);
+	scene_work(agent, "shop", "sed -i s/^mine$/better/ list");
+	scene_apply(agent);
+	roll_back(agent, 0);
+	assert_string_equal(scene_undo("shop"), "D a\nM list\n");
+	assert_false(scene_is_unapplied(agent));
+	assert_string_equal(scene_apply(agent), "");
+	assert_string_equal(sh("head -n 1 shop/list"), "mine\n");
 }
 
 static void rollback_is_exact_and_can_be_taken_back(UNUSED void **state)
@@ -125,6 +146,7 @@ int main(void)
 		scene_test(sync_brings_the_operators_edits_and_moves_the_base),
 		scene_test(conflicts_go_to_the_agent_and_do_not_come_back_unresolved),
 		scene_test(undo_after_a_sync_makes_the_work_unapplied),
+		scene_test(undo_after_a_rollback_past_a_sync_keeps_the_operators_edits),
 		scene_test(rollback_is_exact_and_can_be_taken_back),
 		scene_test(rollback_past_a_sync_does_not_take_back_the_operators_edits),
 		scene_test(sync_refuses_when_the_operators_tree_is_gone),

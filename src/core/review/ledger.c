@@ -11,6 +11,7 @@
 
 #define NOTE_APPLIED "applied"
 #define NOTE_BRANCHED "branched"
+#define NOTE_REBASED "rebased"
 
 /* Stored as "WORKSPACE BASE BEFORE AFTER". */
 struct move {
@@ -105,7 +106,7 @@ static int reverse_step(struct tree_changes *edits, git_repository *repo, const 
 	                       err);
 }
 
-/* After a sync the applied tree is the operator's own, so it is undone as that is. */
+/* After a sync the base and the applied tree are the operator's own, and are undone alike. */
 static int reverse_in_tree(git_oid *tree, git_repository *repo, const char *boundary,
                            const struct apply_record *undone, struct error *err)
 {
@@ -120,24 +121,53 @@ static int reverse_in_tree(git_oid *tree, git_repository *repo, const char *boun
 	return graft_apply(tree, &blocked, repo, &edits, NULL, err);
 }
 
-static int reverse_move(git_oid *out, const struct workspace_set *set, const struct move *move,
-                        const struct apply_record *undone, struct error *err)
+/* The place in the list of the first checkpoint that has BASE, or SIZE_MAX. */
+static size_t first_with_base(const struct workspace_set *set, const struct move *move,
+                              const git_oid *base)
 {
-	const struct workspace_trees *now = &move->workspace->trees;
+	const size_t workspace = move->workspace - set->workspaces;
+
+	for (size_t i = 0; i < set->checkpoint_count; i++) {
+		if (git_oid_equal(&set->checkpoints[i].trees[workspace].base, base))
+			return i;
+	}
+	return SIZE_MAX;
+}
+
+/* Whether a rollback has brought back a base from before the apply, which has none of its work. */
+static bool base_is_older(const struct workspace_set *set, const struct move *move)
+{
+	const size_t now = first_with_base(set, move, &move->workspace->trees.base);
+	const size_t then = first_with_base(set, move, &move->base);
+
+	return now == 0 || (then != SIZE_MAX && now < then);
+}
+
+static int note_reversed(struct fields *notes, const struct workspace_set *set,
+                         const struct move *move, const struct apply_record *undone,
+                         struct error *err)
+{
+	struct workspace *workspace = move->workspace;
+	const struct workspace_trees *now = &workspace->trees;
+	struct workspace_trees next = *now;
 	git_repository *repo;
 
-	if (workspace_repository(&repo, set, move->workspace, err) < 0)
+	if (workspace_repository(&repo, set, workspace, err) < 0)
 		return -1;
-	if (!git_oid_equal(&now->base, &move->base)) {
-		*out = now->applied;
-		return reverse_in_tree(out, repo, move->workspace->source.path, undone, err);
+	if (git_oid_equal(&now->base, &move->base)) {
+		/* Counting too little as applied is safe: what is there merges as no change. */
+		const bool exact = git_oid_equal(&now->applied, &move->after) &&
+		                   is_whole(repo, &move->before, &now->applied);
+
+		next.applied = exact ? move->before : now->base;
+	} else if (!base_is_older(set, move)) {
+		if (reverse_in_tree(&next.applied, repo, workspace->source.path, undone, err) < 0 ||
+		    reverse_in_tree(&next.base, repo, workspace->source.path, undone, err) < 0)
+			return -1;
+		note_move(notes, NOTE_REBASED, set,
+		          &(struct move){ workspace, .before = now->base, .after = next.base });
 	}
-
-	/* Counting too little as applied is safe: what is there already merges as no change. */
-	const bool exact = git_oid_equal(&now->applied, &move->after) &&
-	                   is_whole(repo, &move->before, &now->applied);
-
-	*out = exact ? move->before : now->base;
+	ledger_note_applied(notes, set, workspace - set->workspaces, &next.applied);
 	return 0;
 }
 
@@ -145,18 +175,53 @@ int ledger_note_undone(struct fields *notes, const struct workspace_set *set,
                        const struct apply_record *undone, struct error *err)
 {
 	for (struct field note = { 0 }; fields_next(&undone->notes, &note);) {
-		git_oid tree = { 0 };
 		struct move move;
 
 		if (parse_move(&move, set, &note, NOTE_BRANCHED))
-			ledger_note_branched(notes, set, move.workspace - set->workspaces, &tree);
-		if (!parse_move(&move, set, &note, NOTE_APPLIED))
-			continue;
-		if (reverse_move(&tree, set, &move, undone, err) < 0)
+			ledger_note_branched(notes, set, move.workspace - set->workspaces,
+			                     &(git_oid){ 0 });
+		if (parse_move(&move, set, &note, NOTE_APPLIED) &&
+		    note_reversed(notes, set, &move, undone, err) < 0)
 			return -1;
-		ledger_note_applied(notes, set, move.workspace - set->workspaces, &tree);
 	}
 	return 0;
+}
+
+/* Makes MOVE in TREE, unless that has changed since, or the store has lost what it would become. */
+static int move_tree(git_oid *tree, const struct workspace_set *set, const struct move *move,
+                     struct error *err)
+{
+	git_repository *repo;
+
+	if (!git_oid_equal(tree, &move->before))
+		return 0;
+	if (workspace_repository(&repo, set, move->workspace, err) < 0)
+		return -1;
+	if (is_whole(repo, &move->after, &move->before))
+		*tree = move->after;
+	return 0;
+}
+
+/* Else a rollback to a checkpoint from between the sync and the undo would hide the work again. */
+static void rebase_checkpoints(struct workspace_set *set, const struct fields *notes)
+{
+	for (struct field note = { 0 }; fields_next(notes, &note);) {
+		struct error ignored;
+		struct move move;
+
+		/* A checkpoint that fails now is made up for by the next. */
+		if (!parse_move(&move, set, &note, NOTE_REBASED) ||
+		    !git_oid_equal(&move.workspace->trees.base, &move.after) ||
+		    workspace_set_checkpoint(set, "undo", &ignored) < 0)
+			continue;
+		for (size_t i = 1; i < set->checkpoint_count; i++) {
+			struct workspace_trees *trees =
+				&set->checkpoints[i].trees[move.workspace - set->workspaces];
+
+			if (git_oid_equal(&trees->base, &move.before))
+				trees->base = trees->applied = move.after;
+		}
+	}
 }
 
 int ledger_update(const struct home *home, const struct fields *notes, struct error *err)
@@ -167,18 +232,17 @@ int ledger_update(const struct home *home, const struct fields *notes, struct er
 	if (workspace_set_open(&set, home, agent_id, WORKSPACE_WRITE, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
 	for (struct field note = { 0 }; fields_next(notes, &note);) {
-		git_repository *repo;
 		struct move move;
 
 		if (parse_move(&move, set, &note, NOTE_BRANCHED))
 			move.workspace->branched = move.after;
-		if (!parse_move(&move, set, &note, NOTE_APPLIED) ||
-		    !git_oid_equal(&move.workspace->trees.applied, &move.before))
-			continue;
-		if (workspace_repository(&repo, set, move.workspace, err) < 0)
+		if (parse_move(&move, set, &note, NOTE_APPLIED) &&
+		    move_tree(&move.workspace->trees.applied, set, &move, err) < 0)
 			return -1;
-		if (is_whole(repo, &move.after, &move.before))
-			move.workspace->trees.applied = move.after;
+		if (parse_move(&move, set, &note, NOTE_REBASED) &&
+		    move_tree(&move.workspace->trees.base, set, &move, err) < 0)
+			return -1;
 	}
+	rebase_checkpoints(set, notes);
 	return workspace_set_save(set, err);
 }
