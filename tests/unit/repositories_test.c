@@ -1,5 +1,6 @@
 /* Diff, apply and undo in the kinds of checkout that people really have. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/strlist.h"
 #include "core/workspace/workspace.h"
@@ -90,6 +91,31 @@ static void a_partial_and_sparse_clone(UNUSED void **state)
 	   "git -C shop sparse-checkout set --sparse-index src; rm -rf origin; test ! -e "
 	   "shop/docs");
 	assert_usual("shop");
+
+	const int64_t agent = scene_agent("shop");
+
+	scene_work(agent, "shop", "mkdir docs; echo rewritten >docs/page");
+	assert_string_equal(scene_branch(agent, "work"), "M docs/page\n");
+	assert_string_equal(sh("git -C shop show work:docs/page"), "rewritten\n");
+}
+
+static void a_socket_is_named_and_stays_unapplied(UNUSED void **state)
+{
+	AUTO_STRLIST struct strlist omitted = { 0 };
+
+	scene_repo("shop", FILES);
+
+	const int64_t agent = scene_agent("shop");
+
+	assert_int_equal(
+		mknod(sh("printf %%s/app.sock %s", scene_copy(agent, "shop")), S_IFSOCK | 0600, 0),
+		0);
+	scene_work(agent, "shop", WORK);
+	diff_list_omitted(&omitted, scene_diff(agent, DIFF_BASE));
+	assert_int_equal(omitted.count, 1);
+	assert_string_equal(omitted.items[0], "app.sock: a socket");
+	assert_string_equal(scene_apply(agent), "M list\nA src/new\n");
+	assert_true(scene_is_unapplied(agent));
 }
 
 static void a_split_index(UNUSED void **state)
@@ -240,6 +266,7 @@ int main(void)
 		scene_test(a_submodule_and_a_nested_repository),
 		scene_test(a_shallow_clone),
 		scene_test(a_partial_and_sparse_clone),
+		scene_test(a_socket_is_named_and_stays_unapplied),
 		scene_test(a_split_index),
 		scene_test(git_lfs),
 		scene_test(another_filter_and_an_encoding),

@@ -114,6 +114,20 @@ static bool has_crlf(const struct entry *entry)
 	return memmem(buffer_text(&entry->bytes), entry->bytes.len, "\r\n", 2) != NULL;
 }
 
+/* A partial clone lacks the files outside its sparse checkout, and so did the agent. */
+static int read_committed(struct entry *out, const struct committing *committing,
+                          const struct tree_change *change, const struct tree_file *file,
+                          struct error *err)
+{
+	struct error missing;
+	size_t size;
+
+	if (!change->before.mode && file->mode != GIT_FILEMODE_COMMIT &&
+	    blob_size(&size, committing->repo, file, &missing) < 0)
+		return 0;
+	return blob_read(out, committing->repo, file, err);
+}
+
 /* The base has the operator's uncommitted edits, which stay off the branch where they can. */
 static int add_change(struct committing *committing, const struct tree_change *change,
                       struct error *err)
@@ -129,7 +143,7 @@ static int add_change(struct committing *committing, const struct tree_change *c
 	if (blob_find_file(&head, committing->repo, &committing->head_tree, change->path, err) <
 	            0 ||
 	    blob_find_file(&tip, committing->repo, &committing->tip_tree, change->path, err) < 0 ||
-	    blob_read(&merged.before, committing->repo, &tip, err) < 0)
+	    read_committed(&merged.before, committing, change, &tip, err) < 0)
 		return -1;
 
 	const bool keeps_crlf = has_crlf(&merged.before);
