@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/diff_print.h"
 #include "cli/print.h"
 #include "cli/review_commands.h"
@@ -26,6 +27,19 @@ static int print(struct diff *diff, const struct args *args, struct error *err)
 	if (colour || isatty(STDOUT_FILENO))
 		return diff_print_lines(diff, colour, err);
 	return patch_write(diff, to_stdout, err);
+}
+
+static int note_withdrawn(const struct diff *diff, const char *name, struct error *err)
+{
+	size_t count;
+
+	if (diff_count_withdrawn(&count, diff, err) < 0)
+		return -1;
+	if (count)
+		print_note("apply would also take back %zu applied file%s that %s no longer "
+		           "changes; see `paddock diff %s --unapplied`",
+		           count, text_plural((long long)count), name, name);
+	return 0;
 }
 
 static int parse_range(int64_t *from, int64_t *to, const struct args *args, struct error *err)
@@ -79,6 +93,9 @@ static int run_diff(const struct args *args, struct error *err)
 	diff_print_omitted(diff);
 	if (whole && !diff_file_count(diff) && isatty(STDOUT_FILENO))
 		print_note("no changes");
+	if (whole && from == DIFF_BASE && to == DIFF_LATEST &&
+	    note_withdrawn(diff, subject.agent.name, err) < 0)
+		return -1;
 	if (!current)
 		return error_set(err, "that is as of checkpoint %d; later changes may be missing",
 		                 diff_checkpoint(diff));

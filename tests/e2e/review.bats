@@ -46,9 +46,18 @@ has_checkpoints() { (($(checkpoint_count "$1") >= $2)); }
 	run -0 paddock sync one
 	assert_contains "$output" 'synced one with 1 conflict'
 	run -1 paddock apply one
+	assert_contains "$output" 'ask the agent to finish the merge'
 	echo "sed -i '2,6c both' README" | paddock shell one
 	paddock apply one
 	assert_equal "$(cat README new)" $'one\nboth\nthree\nnew'
+}
+
+@test "diff says when apply would take back work that was rolled back" {
+	finish_agent fix 'echo x >>README'
+	paddock apply fix
+	refute_contains "$(paddock diff fix 2>&1)" 'take back'
+	paddock rollback fix 0
+	assert_contains "$(paddock diff fix 2>&1)" 'apply would also take back 1 applied file'
 }
 
 @test "the next command rolls back an apply that was killed" {

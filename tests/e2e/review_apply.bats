@@ -18,9 +18,28 @@ load review_views
 	await_screen 'A wanted .*applied'
 	press v v
 	await_screen '2 files \+2 -1'
-	press u y
+	press u
+	await_screen 'Undo the last apply to shop: 2 files from fix\?'
+	press y
 	await_screen 'undid the apply of fix'
 	assert_equal "$(git status --porcelain)" ''
+}
+
+@test "a branch is made from the diff, and undo names it before deleting it" {
+	finish_agent fix 'echo x >new'
+	open_view d fix
+	await_screen 'file 1/1'
+	press u
+	await_screen 'there is no apply to undo'
+	press b
+	answer ed
+	await_screen 'made branch fixed'
+	assert_equal "$(git show fixed:new) $(git status --porcelain)" 'x '
+	press u
+	await_screen 'Undo the last apply to shop: branch fixed from fix\?'
+	press y
+	await_screen 'branch fixed is gone'
+	assert_equal "$(git branch --list fixed)" ''
 }
 
 @test "applying from the list asks first, and names what runs on the host" {

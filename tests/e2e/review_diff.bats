@@ -49,6 +49,22 @@ load review_views
 	await_screen 'file 1/2'
 }
 
+@test "the wheel, the scrollbar, the pick boxes and the tabs answer the mouse" {
+	finish_agent fix 'seq -f "row %g." 200 >long; echo x >short'
+	open_view d fix 80 24
+	await_screen 'row 1\.'
+	type_text $'\e[<65;40;15M\e[<65;40;15M'
+	await_no_screen 'row 1\.'
+	type_text $'\e[<0;80;22M\e[<0;80;22m'
+	await_screen 'row 200\.'
+	click_on 'A long' 2
+	await_screen '\[x\] A long'
+	click_on '[ ] A short' 4
+	await_screen '\[x\] A short'
+	click_on 'diff  timeline' 74
+	await_screen 'what each step changed'
+}
+
 @test "only the changed word of a line is highlighted, also without colour and in ASCII" {
 	finish_agent fix 'sed -i "s/return 0/return 42/" src/main.c'
 	open_terminal 80 24 'NO_COLOR=1 LC_ALL=C paddock'

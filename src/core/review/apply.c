@@ -1,5 +1,7 @@
 #include "core/review/apply.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/path.h"
@@ -94,6 +96,26 @@ static bool add_notes(struct apply_record *journal, const struct workspace_set *
 	return any;
 }
 
+/* Another sync does nothing for what the last one left. */
+static int refuse(const struct strlist *conflicts, const char *name, struct error *err)
+{
+	const char *plural = text_plural((long long)conflicts->count);
+	size_t left = 0;
+
+	for (size_t i = 0; i < conflicts->count; i++)
+		left += strstr(conflicts->items[i], BRING_MARKERS_LEFT) ||
+		        strstr(conflicts->items[i], BRING_COPY_LEFT);
+	if (left == conflicts->count)
+		return error_set(err,
+		                 "%zu conflict%s, so nothing was applied; ask the agent to finish "
+		                 "the merge, use `paddock shell %s`, or name the paths to apply",
+		                 left, plural, name);
+	return error_set(err,
+	                 "%zu conflict%s, so nothing was applied; `paddock sync %s` lets the agent "
+	                 "merge your changes, or name the paths to apply",
+	                 conflicts->count, plural, name);
+}
+
 int apply_run(struct apply_report *report, const struct home *home,
               const struct apply_request *request, struct error *err)
 {
@@ -114,12 +136,7 @@ int apply_run(struct apply_report *report, const struct home *home,
 	    bring_plan(&journal, report, set, targets, err) < 0)
 		return -1;
 	if (report->conflicts.count)
-		return error_set(
-			err,
-			"%zu conflict%s, so nothing was applied; `paddock sync %s` lets the "
-			"agent merge your changes, or name the paths to apply",
-			report->conflicts.count, text_plural((long long)report->conflicts.count),
-			request->agent_name);
+		return refuse(&report->conflicts, request->agent_name, err);
 	if (!add_notes(&journal, set, targets, request->agent_name))
 		return 0;
 	progress_step(request->progress, "writing");

@@ -63,3 +63,6 @@ int apply_undo(struct apply_report *report, const struct home *home, const char 
 int apply_recover(const struct home *home, const struct progress *progress, struct error *err);
 
 void apply_report_free(struct apply_report *report);
+
+/* What apply_undo() would reverse just now: "3 files from fix". It waits for no lock. */
+int apply_describe_last(char **out, const struct home *home, const char *path, struct error *err);

@@ -1,4 +1,4 @@
-/* The records of finished applies, from which `undo` takes the last. Hold the journal's lock. */
+/* The records of finished applies, from which `undo` takes the last. Change them under the lock. */
 #pragma once
 
 #include "core/review/apply_record.h"

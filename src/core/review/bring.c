@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/home.h"
+#include "core/resource/worktree.h"
 #include "core/review/label.h"
 #include "core/review/merge.h"
 #include "core/review/risk.h"
@@ -73,7 +74,7 @@ static const char *judge(const struct bringing *bringing, const struct merged *m
 	if (why)
 		return why;
 	if (copy && !merged->before.kind && strchr("/", copy[strlen(MERGE_COPY_SUFFIX)]))
-		return "sync left this copy of yours for the agent to merge and delete";
+		return BRING_COPY_LEFT;
 	if (merge_has_markers(&merged->after) && !merge_has_markers(ours))
 		return BRING_MARKERS_LEFT;
 	return NULL;
@@ -135,18 +136,13 @@ static int snapshot(git_oid *out, void *context, struct error *err)
 /* The git directory may lie in the work tree under another name. */
 static char *find_git_dir(const struct workspace *workspace)
 {
-	git_buf found = { 0 };
+	AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
 
 	if (workspace->source.kind != SOURCE_REPOSITORY ||
-	    git_repository_discover(&found, workspace->host_dir, false, NULL) < 0)
+	    !worktree_locate(&site, workspace->host_dir) ||
+	    path_within(workspace->host_dir, site.git_dir))
 		return NULL;
-
-	char *dir = realpath(found.ptr, NULL);
-
-	git_buf_dispose(&found);
-	if (dir && path_within(workspace->host_dir, dir))
-		free(take_ptr(&dir));
-	return dir;
+	return xstrdup(site.git_dir);
 }
 
 static int plan_workspace(struct bringing *bringing, const git_oid *target, struct error *err)

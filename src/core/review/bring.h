@@ -8,6 +8,7 @@
 
 #define BRING_INTO_DOT_GIT "apply never writes into a .git"
 #define BRING_MARKERS_LEFT "it still has the conflict markers that sync left"
+#define BRING_COPY_LEFT "sync left this copy of yours for the agent to merge and delete"
 
 /*
  * Adds to RECORD, laid out, the steps that merge each local workspace's changes from its applied

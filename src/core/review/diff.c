@@ -189,6 +189,28 @@ int diff_load(const struct diff_text **out, struct diff *diff, size_t file, stru
 	return 0;
 }
 
+int diff_count_withdrawn(size_t *out, const struct diff *diff, struct error *err)
+{
+	*out = 0;
+	for (size_t i = 0; i < diff->set->count; i++) {
+		const struct diff_workspace *in = &diff->workspaces[i];
+		const struct workspace_trees *now = &in->workspace->trees;
+		AUTO_TREE_CHANGES struct tree_changes applied = { 0 };
+
+		if (tree_compare(&applied, in->repo, &now->base, &now->applied, err) < 0)
+			return -1;
+		for (size_t n = 0; n < applied.count; n++) {
+			const struct tree_change *change = &applied.items[n];
+			struct tree_file file;
+
+			if (blob_find_file(&file, in->repo, &now->files, change->path, err) < 0)
+				return -1;
+			*out += blob_equal(&file, &change->before);
+		}
+	}
+	return 0;
+}
+
 void diff_list_omitted(struct strlist *out, const struct diff *diff)
 {
 	for (size_t i = 0; i < diff->set->count; i++) {

@@ -130,5 +130,8 @@ size_t diff_pick_path(struct diff *diff, const char *path);
 /* Whether any of the file is picked, or nothing in the whole diff is. */
 bool diff_is_included(const struct diff *diff, size_t file);
 
+/* Counts applied files that are as in the base again: apply would change them, unseen in DIFF. */
+int diff_count_withdrawn(size_t *out, const struct diff *diff, struct error *err);
+
 /* Adds a line for each path that no checkpoint holds: "run/app.sock: a socket". Not yet safe. */
 void diff_list_omitted(struct strlist *out, const struct diff *diff);

@@ -153,19 +153,42 @@ static int plan(struct undoing *undoing, const struct home *home, const struct p
 	return note_agent(undoing, home, err);
 }
 
+static int find_last(struct apply_record *out, const struct home *home, const char *path,
+                     struct error *err)
+{
+	const int found = archive_find(out, home, path, err);
+
+	return found == 0 ? error_set(err, "there is no apply to undo in %s", path) : found;
+}
+
+int apply_describe_last(char **out, const struct home *home, const char *path, struct error *err)
+{
+	CLEANUP(apply_record_free) struct apply_record last = { 0 };
+	size_t files = 0;
+
+	if (find_last(&last, home, path, err) < 0)
+		return -1;
+
+	const char *name = fields_get(&last.notes, NOTE_AGENT_NAME, "an agent");
+	const char *branch = fields_get(&last.notes, NOTE_BRANCH, NULL);
+
+	for (const struct step *step = last.steps; step < last.steps + last.count; step++)
+		files += (step->before.kind && step->before.kind != ENTRY_DIRECTORY) ||
+		         (step->after.kind && step->after.kind != ENTRY_DIRECTORY);
+	*out = branch ? xasprintf("branch %s from %s", branch, name)
+	              : xasprintf("%zu file%s from %s", files, text_plural((long long)files), name);
+	return 0;
+}
+
 int apply_undo(struct apply_report *report, const struct home *home, const char *path,
                const struct progress *progress, struct error *err)
 {
 	AUTO_FD int lock_fd = -1;
 	CLEANUP(undoing_free) struct undoing undoing = { report, path };
 
-	if (journal_lock(&lock_fd, home, progress, err) < 0)
+	if (journal_lock(&lock_fd, home, progress, err) < 0 ||
+	    find_last(&undoing.undone, home, path, err) < 0)
 		return -1;
-
-	const int found = archive_find(&undoing.undone, home, path, err);
-
-	if (found <= 0)
-		return found < 0 ? -1 : error_set(err, "there is no apply to undo in %s", path);
 	xstrset(&report->agent_name,
 	        fields_get(&undoing.undone.notes, NOTE_AGENT_NAME, "an agent"));
 	xstrset(&report->branch, fields_get(&undoing.undone.notes, NOTE_BRANCH, NULL));

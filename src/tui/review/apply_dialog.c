@@ -101,6 +101,8 @@ static int run(void *context, struct fields *result, const struct progress *prog
 	fields_add_list(result, "conflict", &report.conflicts);
 	fields_add_int(result, "changed", report.changed.count);
 	fields_add(result, "agent", name);
+	if (report.branch)
+		fields_add(result, "branch", report.branch);
 	/* It only brings the list up to date, and the agent may have been discarded since. */
 	if (status == 0)
 		(void)agent_view_refresh_now(name, &ignored);
@@ -132,9 +134,12 @@ static void say_done(const struct apply_dialog *dialog, const struct fields *res
 {
 	const long long count = fields_get_int(result, "changed", 0);
 	const char *name = fields_get(result, "agent", "");
+	const char *branch = fields_get(result, "branch", NULL);
 	struct ui *ui = dialog->view.ui;
 
-	if (!dialog->document)
+	if (branch)
+		ui_say(ui, ROLE_GOOD, "undid the apply of %s: branch %s is gone", name, branch);
+	else if (!dialog->document)
 		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %lld file%s restored", name, count,
 		       text_plural(count));
 	else if (count == 0)
@@ -444,10 +449,16 @@ void apply_dialog_open(struct agent_view *owner, struct document *document, cons
 
 void apply_dialog_open_undo(struct agent_view *owner, const char *path, apply_closed_fn *closed)
 {
+	AUTO_FREE char *last = NULL;
+	struct error err;
+
+	if (apply_describe_last(&last, ui_home(owner->view.ui), path, &err) < 0) {
+		ui_say(owner->view.ui, ROLE_WARNING, "%s", err.message);
+		return;
+	}
 	struct apply_dialog *dialog = push(owner, closed);
 
 	dialog->undo_path = xstrdup(path);
-	dialog->text = xasprintf("Undo the last apply to %s, whichever agent's it was?\n"
-	                         "Edits made since then are kept.",
-	                         path_name(path));
+	dialog->text = xasprintf("Undo the last apply to %s: %s?\nEdits made since then are kept.",
+	                         path_name(path), last);
 }

@@ -12,9 +12,10 @@
 #include "tui/review/review.h"
 #include "tui/ui.h"
 
-/* A click in so many of a row's first columns picks it. */
+/* A click in so many of a row's first columns picks it; more where the list shows boxes. */
 enum {
-	PICK_COLS = 2
+	PICK_COLS = 2,
+	BOX_COLS = 4
 };
 
 static struct diff_view *of(struct view *view)
@@ -410,7 +411,8 @@ static void click(struct diff_view *diff, int x, int y)
 	if (is_latest(view) && tab != PANEL_TAB_NONE && tab != PANEL_TAB_DIFF) {
 		agent_view_switch(&diff->subject, tab);
 	} else if (file_list_click(&diff->list, &diff->pager, x, y)) {
-		if (x < diff->list.inside.x + PICK_COLS && can_write(view))
+		if (x < diff->list.inside.x + (has_picks(view) ? BOX_COLS : PICK_COLS) &&
+		    can_write(view))
 			pick_file(view);
 	} else if (pager_click(&diff->pager, x, y)) {
 		diff->list_focused = false;
