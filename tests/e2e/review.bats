@@ -60,6 +60,14 @@ has_checkpoints() { (($(checkpoint_count "$1") >= $2)); }
 	assert_contains "$(paddock diff fix 2>&1)" 'apply would also take back 1 applied file'
 }
 
+@test "undo keeps a later edit in the same file" {
+	finish_agent fix 'sed -i s/one/1/ README'
+	paddock apply fix
+	echo mine >>README
+	paddock undo
+	assert_equal "$(cat README)" $'one\ntwo\nthree\nmine'
+}
+
 @test "the next command rolls back an apply that was killed" {
 	finish_agent fix 'echo x >>README; echo y >>src/main.c'
 	PADDOCK_FAULT=apply.in@2=kill run -137 paddock apply fix

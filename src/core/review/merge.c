@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "core/workspace/libgit2.h"
 
 enum {
 	MERGED_BYTES_MAX = 256 << 20
@@ -60,6 +61,9 @@ static int merge_lines(struct merged *merged, const struct entry *ancestor,
 	};
 	git_merge_file_result result;
 
+	/* Undo and recovery get here without having opened a store. */
+	if (libgit2_start(err) < 0)
+		return -1;
 	if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) < 0)
 		return error_set(err, "cannot merge %s: %s", merged->path, tree_failure());
 	merged->after.kind = ENTRY_FILE;
