@@ -85,18 +85,21 @@ quit_in_background() {
 	done
 }
 
-@test "a sandbox killed between its release and the command is a race" {
-	PADDOCK_FAULT=$(hold worker.release) paddock run --name a -- sleep "$MARK" >/dev/null 2>&1 3>&- &
-	await_held worker.release
-	local sandbox
-	sandbox=$(agent_field a pid)
-	quit_in_background
-	await is_gone "$sandbox"
-	release worker.release
-	wait "$quitter"
-	assert_equal "$(cat "$SCRATCH/quit.err")$(agent_field a state)" interrupted
-	assert_contains "$(log_events '.event == "race"')" '"operation":"spawn"'
-	assert_no_error_logged
+@test "a sandbox killed between its release and its proxy or command is a race" {
+	local -A nets=([network]=ask [spawn]=none)
+	local step sandbox
+	for step in network spawn; do
+		PADDOCK_FAULT=$(hold worker.release) paddock run --name "$step" --net "${nets[$step]}" -- sleep "$MARK" >/dev/null 2>&1 3>&- &
+		await_held worker.release
+		sandbox=$(agent_field "$step" pid)
+		quit_in_background
+		await is_gone "$sandbox"
+		release worker.release
+		wait "$quitter"
+		assert_equal "$(cat "$SCRATCH/quit.err")$(agent_field "$step" state)" interrupted
+		assert_contains "$(log_events '.event == "race"')" "\"operation\":\"$step\""
+		assert_no_error_logged
+	done
 }
 
 @test "a hung worker is killed, and its recording marked as cut short" {
