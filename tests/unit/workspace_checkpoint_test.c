@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +61,45 @@ static void an_edit_that_keeps_size_and_time_is_seen(UNUSED void **state)
 		assert_true(yard_checkpoint(1).is_new);
 		assert_string_equal(yard_stored(1, "a.txt"), expected);
 	}
+}
+
+/* Only what is over two seconds old is taken from a cache. */
+static void await_settled(const char *path)
+{
+	struct stat st;
+
+	assert_int_equal(stat(path, &st), 0);
+	while (clock_wall_ms() < st.st_ctim.tv_sec * 1000 + st.st_ctim.tv_nsec / NS_PER_MS + 2020)
+		usleep(10000);
+}
+
+static void settled_directories_hide_no_change(UNUSED void **state)
+{
+	static const char edit[] =
+		"echo new >added/g; touch -d 2020-01-01 added; rm gone/f; echo g >edited/f; "
+		"chmod +x mode/f; mv renamed/f renamed/g; echo >.gitignore; "
+		"find . -name .git -prune -o -type f -print | sort";
+	static const char changes[] = "M .gitignore\nA added/g\nM edited/f\nD gone/f\n"
+				      "A hidden/x.log\nM mode/f\nD renamed/f\nA renamed/g\n";
+
+	yard_repo(
+		"for d in added gone edited hidden mode renamed; do mkdir $d; echo f >$d/f; done; "
+		">hidden/x.log; touch -d 2020-01-01 added");
+	yard_start(1);
+	inside(1, ">hidden/x.log; touch -d 2020-01-01 added; >.git/last");
+	await_settled(FILES "/.git/last");
+	assert_string_equal(yard_changes(1), "");
+	yard_start(2);
+
+	const char *files = inside(1, edit);
+
+	assert_string_equal(yard_changes(1), changes);
+
+	assert_string_equal(sh("cd repo; %s", edit), files);
+	yard_start(3);
+	assert_string_equal(inside(3, "find . -name .git -prune -o -type f -print | sort"), files);
+	assert_string_equal(inside(3, "test -x mode/f && cat edited/f"), "g\n");
+	assert_string_equal(yard_changes(3), "");
 }
 
 static void ignore_rules_decide_only_about_new_files(UNUSED void **state)
@@ -333,6 +373,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		yard_test(checkpoints_count_changes_and_skip_when_there_are_none),
 		yard_test(an_edit_that_keeps_size_and_time_is_seen),
+		yard_test(settled_directories_hide_no_change),
 		yard_test(ignore_rules_decide_only_about_new_files),
 		yard_test(a_repository_that_the_agent_makes_is_just_files),
 		yard_test(nothing_that_the_agent_configures_runs),

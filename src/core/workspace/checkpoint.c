@@ -172,7 +172,7 @@ static int update(bool *has_news, const struct workspace_set *set, struct worksp
 
 	if (survey_take(&survey, set, workspace, err) < 0)
 		return -1;
-	if (scan->read_files)
+	if (scan->outdates_cache)
 		manifest_save(&scan->files, cache_path, &no_cache);
 	workspace->trees.files = scan->files.top.id;
 	*has_news |= update_list(&workspace->omitted_paths, &scan->omitted_paths);

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/fault.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "core/workspace/store.h"
 
@@ -47,6 +49,8 @@ void manifest_free(struct manifest *manifest)
 	for (size_t i = 0; i < manifest->block_count; i++)
 		free(manifest->blocks[i]);
 	free(manifest->blocks);
+	if (manifest->mapping)
+		munmap(manifest->mapping, manifest->mapping_len);
 	*manifest = (struct manifest){ 0 };
 }
 
@@ -142,7 +146,23 @@ static void encode_tree(struct buffer *out, const struct node *dir)
 	}
 }
 
-static int seal(struct node *dir, bool is_top, struct store *store, struct error *err)
+/* An omitted directory has an id and no children, so one without children proves nothing. */
+static bool is_same_tree(const struct node *dir, const struct node *known)
+{
+	if (!known || !known->count || known->count != dir->count || git_oid_is_zero(&known->id))
+		return false;
+	for (uint32_t i = 0; i < dir->count; i++) {
+		const struct node *a = &dir->children[i], *b = &known->children[i];
+
+		if (a->mode != b->mode || memcmp(&a->id, &b->id, sizeof(a->id)) != 0 ||
+		    strcmp(a->name, b->name) != 0)
+			return false;
+	}
+	return true;
+}
+
+static int seal(struct node *dir, const struct node *known, bool is_top, struct store *store,
+                struct error *err)
 {
 	AUTO_BUFFER struct buffer tree = { 0 };
 	uint32_t kept = 0;
@@ -150,23 +170,30 @@ static int seal(struct node *dir, bool is_top, struct store *store, struct error
 	for (uint32_t i = 0; i < dir->count; i++) {
 		struct node *node = &dir->children[i];
 
-		if (S_ISDIR(node->mode) && !(node->flags & NODE_SEALED) &&
-		    seal(node, false, store, err) < 0)
+		if (!node->mode || (node->flags & NODE_SEALED))
+			dir->flags &= (uint16_t)~NODE_WHOLE;
+		else if (S_ISDIR(node->mode) &&
+		         seal(node, node_find_at(known, node->name, kept), false, store, err) < 0)
 			return -1;
 		if (node->mode)
 			dir->children[kept++] = *node;
 	}
 	dir->count = kept;
 	dir->flags |= NODE_SEALED;
+	if (is_same_tree(dir, known)) {
+		dir->id = known->id;
+		return 0;
+	}
 	encode_tree(&tree, dir);
 	if (!tree.len && !is_top)
 		return 0;
 	return store_write(&dir->id, store, GIT_OBJECT_TREE, buffer_text(&tree), tree.len, err);
 }
 
-int manifest_seal(struct manifest *manifest, struct store *store, struct error *err)
+int manifest_seal(struct manifest *manifest, const struct node *known, struct store *store,
+                  struct error *err)
 {
-	return seal(&manifest->top, true, store, err);
+	return seal(&manifest->top, known, true, store, err);
 }
 
 static bool is_saved(const struct node *node)
@@ -224,28 +251,40 @@ static bool decode_node(struct node *node, struct reader *reader, int depth)
 	return true;
 }
 
+static bool decode(struct manifest *manifest)
+{
+	struct header header;
+	struct reader reader = { manifest->mapping + sizeof(header),
+		                 manifest->mapping + manifest->mapping_len };
+	const size_t len = manifest->mapping_len - sizeof(header);
+
+	/* The last NUL keeps every name within the mapping. */
+	memcpy(&header, manifest->mapping, sizeof(header));
+	if (header.magic != MAGIC || header.version != FORMAT_VERSION || reader.end[-1] ||
+	    header.nodes > len / RECORD_BYTES || header.checksum != XXH3_64bits(reader.at, len))
+		return false;
+	reader.spare = manifest_own(manifest, xcalloc(header.nodes + 1, sizeof(struct node)));
+	reader.spare_count = header.nodes;
+	return decode_node(&manifest->top, &reader, 0);
+}
+
+/* A manifest is replaced and never written into, so it is safe to map. */
 int manifest_load(struct manifest *out, const char *path, struct error *err)
 {
-	AUTO_BUFFER struct buffer file = { 0 };
-	struct header header = { 0 };
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat st;
 
 	*out = (struct manifest){ 0 };
-	if (file_read(&file, AT_FDCWD, path, FILE_BYTES_MAX, err) < 0)
-		return -1;
-	if (file.len > sizeof(header))
-		memcpy(&header, file.data, sizeof(header));
-	if (header.magic == MAGIC && header.version == FORMAT_VERSION &&
-	    header.nodes <= file.len / RECORD_BYTES &&
-	    header.checksum == XXH3_64bits(file.data + sizeof(header), file.len - sizeof(header))) {
-		struct reader reader = {
-			.at = file.data + sizeof(header),
-			.end = file.data + file.len,
-			.spare = manifest_own(out, xcalloc(header.nodes + 1, sizeof(struct node))),
-			.spare_count = header.nodes,
-		};
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return error_sys(err, "cannot read %s", path);
+	if (st.st_size > (off_t)sizeof(struct header) && st.st_size <= FILE_BYTES_MAX) {
+		const size_t len = (size_t)st.st_size;
+		char *mapping = mmap(NULL, len, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
-		manifest_own(out, buffer_take(&file));
-		if (decode_node(&out->top, &reader, 0))
+		if (mapping == MAP_FAILED)
+			return error_sys(err, "cannot read %s", path);
+		*out = (struct manifest){ .mapping = mapping, .mapping_len = len };
+		if (decode(out))
 			return 0;
 	}
 	manifest_free(out);

@@ -23,7 +23,8 @@ enum node_flag {
 	NODE_DISGUISED = 1 << 3, /* modified, yet of the size and second that the git index has */
 	NODE_SEALED = 1 << 4,    /* a directory whose id is known */
 	NODE_FOREIGN = 1 << 5,   /* from a git index, where its id may be that of filtered bytes */
-	NODE_LOWER = 1 << 6      /* borrowed from the manifest of a lower layer, and not saved */
+	NODE_LOWER = 1 << 6,     /* borrowed from the manifest of a lower layer, and not saved */
+	NODE_WHOLE = 1 << 7      /* a directory whose children are all that it had */
 };
 
 struct node {
@@ -44,6 +45,8 @@ struct manifest {
 	struct node top;
 	void **blocks;
 	size_t block_count;
+	char *mapping; /* the file that it was loaded from */
+	size_t mapping_len;
 };
 
 #define AUTO_MANIFEST CLEANUP(manifest_free)
@@ -52,8 +55,12 @@ struct manifest {
 void *manifest_own(struct manifest *manifest, void *block);
 void manifest_free(struct manifest *manifest);
 
-/* Drops what is to be dropped, and stores a tree for each directory that is not sealed. */
-int manifest_seal(struct manifest *manifest, struct store *store, struct error *err);
+/*
+ * Drops what is to be dropped, and stores a tree for each directory that is not sealed. KNOWN,
+ * which may be NULL, is the top of a manifest whose trees STORE has, and that borrowed nothing.
+ */
+int manifest_seal(struct manifest *manifest, const struct node *known, struct store *store,
+                  struct error *err);
 
 int manifest_save(const struct manifest *manifest, const char *path, struct error *err);
 /* *OUT is empty after a failure. */

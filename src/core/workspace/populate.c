@@ -196,7 +196,8 @@ static void report(const struct crew *crew, struct filling *filling, int64_t cos
 static int fill_entry(struct crew *crew, struct filling *filling, const struct batch *batch,
                       struct node *node, const int fds[2], struct error *err)
 {
-	const struct node *lower = node_find(batch->lower, node->name);
+	const struct node *lower =
+		node_find_at(batch->lower, node->name, (size_t)(node - batch->dir->children));
 	const uint16_t unstored = node->flags & NODE_UNSTORED;
 
 	if (lower && populate_cost(node, lower) == 0) {
@@ -234,7 +235,7 @@ static int fill_dir(struct crew *crew, void *context, void *task, struct error *
 	for (uint32_t i = 0; batch->lower && i < batch->lower->count; i++) {
 		const char *name = batch->lower->children[i].name;
 
-		if (!node_find(batch->dir, name) && overlay_add_whiteout(to_fd, name) < 0)
+		if (!node_find_at(batch->dir, name, i) && overlay_add_whiteout(to_fd, name) < 0)
 			return error_sys(err, "cannot hide %s", name);
 	}
 	for (uint32_t i = 0; i < batch->dir->count; i++) {

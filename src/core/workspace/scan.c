@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -26,7 +28,10 @@ enum {
 	IGNORE_FILE_BYTES_MAX = 1 << 20,
 	/* The coarsest timestamps in use, and longer than one write() takes. */
 	RACY_MS = 2000,
-	CAPTURE_ATTEMPTS = 3
+	CAPTURE_ATTEMPTS = 3,
+	/* In bytes read: opening a file or directory, and saving one entry of a manifest. */
+	OPEN_COST = 32 << 10,
+	SAVE_COST = 16
 };
 
 struct walk {
@@ -37,7 +42,8 @@ struct walk {
 	struct ignore *carry;
 	int64_t racy_from_ns;
 	atomic_size_t entries;
-	atomic_bool read_files;
+	_Atomic int64_t uncached_cost;
+	dev_t dated_device; /* where the times of directories can be relied on, or 0 */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct scan *scan;
@@ -199,7 +205,8 @@ static int try_file(struct walk *walk, const struct visit *entry, int dir_fd, co
 
 	if (node_vouches_for(entry->cached, node))
 		return 0;
-	walk->read_files = true;
+	walk->uncached_cost +=
+		OPEN_COST + (node->size < CAPTURE_BYTES_MAX ? node->size : CAPTURE_BYTES_MAX);
 
 	/* A huge file could not be read a second time either. */
 	if (node->ctime_ns >= walk->racy_from_ns && node->size <= CAPTURE_BYTES_MAX)
@@ -250,34 +257,16 @@ static bool is_directory(DIR *listing, const struct dirent *entry)
 	       S_ISDIR(st.st_mode);
 }
 
-/* Gives the directory a child for each name in it, with no more than its kind and no flags. */
-static int list_children(bool *has_git, struct walk *walk, const struct visit *visit, DIR *listing,
-                         struct error *err)
+/* NAMES has, for each of COUNT children, a byte that is set for a directory, and the name. */
+static void make_children(struct walk *walk, const struct visit *visit, const struct buffer *names,
+                          uint32_t count)
 {
-	AUTO_BUFFER struct buffer names = { 0 };
 	struct node *dir = visit->dir;
-	uint32_t count = 0;
-
-	for (const struct dirent *entry; errno = 0, (entry = fd_read_dir(listing));) {
-		if (strcmp(entry->d_name, ".git") == 0) {
-			*has_git = true;
-		} else if (!walk->spec->is_source || !walk->spec->only ||
-		           strcmp(entry->d_name, walk->spec->only) == 0) {
-			buffer_add_byte(&names, is_directory(listing, entry));
-			buffer_add(&names, entry->d_name, strlen(entry->d_name) + 1);
-			if (++count + walk->entries > ENTRIES_MAX)
-				return error_set(err, "it has over %d files; ignore some",
-				                 ENTRIES_MAX);
-		}
-	}
-	if (errno && errno != ENOENT)
-		return error_sys(err, "cannot list %s", visit->path);
-	walk->entries += count;
-
 	const size_t room = count + (visit->lower ? visit->lower->count : 0);
 
-	dir->children = xcalloc(1, room * sizeof(*dir) + names.len + 1);
-	const char *name = memcpy(dir->children + room, buffer_text(&names), names.len);
+	walk->entries += count;
+	dir->children = xcalloc(1, room * sizeof(*dir) + names->len + 1);
+	const char *name = memcpy(dir->children + room, buffer_text(names), names->len);
 
 	for (; dir->count < count; name += strlen(name + 1) + 2)
 		dir->children[dir->count++] =
@@ -286,6 +275,61 @@ static int list_children(bool *has_git, struct walk *walk, const struct visit *v
 	pthread_mutex_lock(&walk->lock);
 	manifest_own(&walk->scan->files, dir->children);
 	pthread_mutex_unlock(&walk->lock);
+}
+
+static void add_name(struct buffer *names, const char *name, bool is_dir)
+{
+	buffer_add_byte(names, is_dir);
+	buffer_add(names, name, strlen(name) + 1);
+}
+
+/* Dates the directory, and gives it its cached children if no name can have come or gone since. */
+static bool recall_children(struct walk *walk, const struct visit *visit, const struct stat *st)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	const struct node *cached = visit->cached;
+	struct node now = *visit->dir;
+
+	node_set_stat(&now, st);
+	if (!walk->dated_device || st->st_dev != walk->dated_device ||
+	    now.ctime_ns >= walk->racy_from_ns)
+		return false;
+	now.flags |= NODE_WHOLE;
+	*visit->dir = now;
+	if (!node_vouches_for(cached, &now)) {
+		walk->uncached_cost += OPEN_COST;
+		return false;
+	}
+	if (!(cached->flags & NODE_WHOLE))
+		return false;
+	for (uint32_t i = 0; i < cached->count; i++)
+		add_name(&names, cached->children[i].name, S_ISDIR(cached->children[i].mode));
+	make_children(walk, visit, &names, cached->count);
+	return true;
+}
+
+/* Gives the directory a child for each name in it, with no more than its kind and no flags. */
+static int list_children(bool *has_git, struct walk *walk, const struct visit *visit, DIR *listing,
+                         struct error *err)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	uint32_t count = 0;
+
+	for (const struct dirent *entry; errno = 0, (entry = fd_read_dir(listing));) {
+		if (strcmp(entry->d_name, ".git") == 0) {
+			*has_git = true;
+			visit->dir->flags &= (uint16_t)~NODE_WHOLE;
+		} else if (!walk->spec->is_source || !walk->spec->only ||
+		           strcmp(entry->d_name, walk->spec->only) == 0) {
+			add_name(&names, entry->d_name, is_directory(listing, entry));
+			if (++count + walk->entries > ENTRIES_MAX)
+				return error_set(err, "it has over %d files; ignore some",
+				                 ENTRIES_MAX);
+		}
+	}
+	if (errno && errno != ENOENT)
+		return error_sys(err, "cannot list %s", visit->path);
+	make_children(walk, visit, &names, count);
 	return 0;
 }
 
@@ -391,20 +435,27 @@ static int visit_dir(struct crew *crew, void *context, void *task, struct error 
 		return 0;
 	}
 
-	AUTO_DIR DIR *listing = fd < 0 || fstat(fd, &st) < 0 ? NULL : fdopendir(fd);
+	AUTO_DIR DIR *listing = NULL;
+	const char *label = visit->depth ? visit->path : "its top";
+	const int dir_fd = fd;
 
-	if (!listing)
-		return error_sys(err, "cannot list %s", visit->depth ? visit->path : "its top");
-	take_fd(&fd);
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return error_sys(err, "cannot list %s", label);
 	if (st.st_ino == walk->state_dir.st_ino && st.st_dev == walk->state_dir.st_dev) {
 		visit->dir->mode = 0;
 		return 0;
 	}
 	visit->dir->mode = (uint16_t)st.st_mode;
-	if (visit->lower && overlay_is_opaque(dirfd(listing)))
+	if (visit->lower && overlay_is_opaque(dir_fd))
 		visit->lower = NULL;
-	if (list_children(&has_git, walk, visit, listing, err) < 0)
-		return -1;
+	if (!recall_children(walk, visit, &st)) {
+		listing = fdopendir(fd);
+		if (!listing)
+			return error_sys(err, "cannot list %s", label);
+		take_fd(&fd);
+		if (list_children(&has_git, walk, visit, listing, err) < 0)
+			return -1;
+	}
 
 	/* A repository among carried files is only more of them. */
 	if ((!visit->depth || (has_git && !(visit->dir->flags & NODE_UNSTORED)) ||
@@ -412,10 +463,10 @@ static int visit_dir(struct crew *crew, void *context, void *task, struct error 
 	    enter_root(walk, visit, err) < 0)
 		return -1;
 	if (!visit->ignored && !walk->spec->ignores_nothing)
-		read_ignore_file(walk, visit, dirfd(listing));
+		read_ignore_file(walk, visit, dir_fd);
 	if (visit->lower)
 		merge_lower(visit->dir, visit->lower);
-	return add_children(crew, walk, visit, dirfd(listing), err);
+	return add_children(crew, walk, visit, dir_fd, err);
 }
 
 static void report_omissions(struct walk *walk)
@@ -437,6 +488,23 @@ static void report_omissions(struct walk *walk)
 	}
 }
 
+/* Network, FUSE and FAT file systems may change a directory and leave its times alone. */
+static dev_t find_dated_device(int fd)
+{
+	struct statfs fs;
+	struct stat st;
+
+	if (fstatfs(fd, &fs) < 0 || fstat(fd, &st) < 0)
+		return 0;
+
+	const uint32_t type = (uint32_t)fs.f_type;
+
+	return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+	                       type == TMPFS_MAGIC
+	               ? st.st_dev
+	               : 0;
+}
+
 int scan_run(struct scan *out, const struct scan_spec *spec, struct error *err)
 {
 	AUTO_FD int top_fd = open(spec->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -456,6 +524,7 @@ int scan_run(struct scan *out, const struct scan_spec *spec, struct error *err)
 		.lower_fd = lower_fd,
 		.carry = carry,
 		.racy_from_ns = (clock_wall_ms() - RACY_MS) * NS_PER_MS,
+		.dated_device = spec->lower || spec->only ? 0 : find_dated_device(top_fd),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.scan = out,
 	};
@@ -468,13 +537,15 @@ int scan_run(struct scan *out, const struct scan_spec *spec, struct error *err)
 
 	const int status = crew_run(visit_dir, &walk, top, err);
 
-	out->read_files = walk.read_files;
+	out->outdates_cache = walk.uncached_cost > (int64_t)walk.entries * SAVE_COST;
 	report_omissions(&walk);
 	strlist_free(&walk.omissions);
 	for (size_t i = 0; i < walk.rule_count; i++)
 		ignore_free_at(&walk.rules[i]);
 	free(walk.rules);
-	return status < 0 ? -1 : manifest_seal(&out->files, spec->store, err);
+	return status < 0 ? -1
+	                  : manifest_seal(&out->files, spec->lower ? NULL : &spec->cache->top,
+	                                  spec->store, err);
 }
 
 void scan_free(struct scan *scan)

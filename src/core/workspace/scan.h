@@ -53,7 +53,7 @@ struct scan_spec {
 /* All zeroes is safe to free. */
 struct scan {
 	struct manifest files; /* files.top.id is the tree */
-	bool read_files;       /* the cache did not have everything */
+	bool outdates_cache;   /* saving FILES costs less than what the cache lacked */
 
 	/* Sorted. If there are too many, the first is "." and tells how many. */
 	struct strlist omitted_paths;

@@ -117,7 +117,7 @@ int snapshot_take(struct scan *out, struct workspace *workspace, const struct sn
 	strlist_free(&reading.notices);
 	if (status < 0)
 		return error_wrap(err, "cannot read %s", source_name(source));
-	if (out->read_files && !is_remote)
+	if (out->outdates_cache && !is_remote)
 		manifest_save(&out->files, cache_path, &no_cache);
 	return 0;
 }
