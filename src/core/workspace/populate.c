@@ -72,6 +72,28 @@ int64_t populate_cost(const struct node *node, const struct node *lower)
 	return cost + hidden * POPULATE_FILE_COST;
 }
 
+/* Marks what LOWER has already as to be dropped, and gives the cost of the other files. */
+static int64_t drop_shared(bool *is_same, struct node *dir, const struct node *lower)
+{
+	int64_t cost = 0;
+
+	*is_same = lower && S_ISDIR(lower->mode) && lower->count == dir->count;
+	for (uint32_t i = 0; i < dir->count; i++) {
+		struct node *node = &dir->children[i];
+		const struct node *below = node_find_at(lower, node->name, i);
+		bool is_shared = below && same_file(node, below);
+
+		if (S_ISDIR(node->mode))
+			cost += drop_shared(&is_shared, node, below);
+		else if (!is_shared)
+			cost += POPULATE_FILE_COST + node->size;
+		if (is_shared)
+			node->mode = 0;
+		*is_same &= is_shared;
+	}
+	return cost;
+}
+
 static bool is_as_scanned(const struct node *node, const struct stat *st)
 {
 	struct node now;
@@ -200,10 +222,8 @@ static int fill_entry(struct crew *crew, struct filling *filling, const struct b
 		node_find_at(batch->lower, node->name, (size_t)(node - batch->dir->children));
 	const uint16_t unstored = node->flags & NODE_UNSTORED;
 
-	if (lower && populate_cost(node, lower) == 0) {
-		node->mode = 0;
+	if (!node->mode)
 		return 0;
-	}
 	if (S_ISDIR(node->mode)) {
 		if (mkdirat(fds[1], node->name, (node->mode & ACCESSPERMS) | S_IRWXU) < 0)
 			return error_sys(err, "cannot copy %s", node->name);
@@ -266,7 +286,9 @@ int populate(struct node *top, const struct populate_spec *spec, struct error *e
 
 	AUTO_FD int from_fd = open(spec->from_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_FD int to_fd = open(spec->to_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct filling filling = { spec, from_fd, to_fd, populate_cost(top, spec->lower) + 1,
+	bool is_same;
+	struct filling filling = { spec, from_fd, to_fd,
+		                   drop_shared(&is_same, top, spec->lower) + 1,
 		                   .reported_ms = clock_now_ms() };
 	struct batch *first = xcalloc(1, sizeof(*first) + 1);
 

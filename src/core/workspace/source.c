@@ -19,13 +19,8 @@ static const char *const kind_names[] = {
 	}
 
 static const struct member members[] = {
-	SOURCE_MEMBER(target),
-	SOURCE_MEMBER(path),
-	SOURCE_MEMBER(git_dir),
-	SOURCE_MEMBER(url),
-	SOURCE_MEMBER(ref),
-	SOURCE_MEMBER(subpath),
-	{ 0 },
+	SOURCE_MEMBER(target), SOURCE_MEMBER(path),    SOURCE_MEMBER(url),
+	SOURCE_MEMBER(ref),    SOURCE_MEMBER(subpath), { 0 },
 };
 
 const char *source_name(const struct workspace_source *source)

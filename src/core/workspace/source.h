@@ -18,8 +18,7 @@ struct workspace_source {
 	enum source_kind kind;
 	char *target; /* where the agent finds it: PATH, or /workspace/NAME for a remote */
 
-	char *path;    /* on the host: absolute, without symlinks */
-	char *git_dir; /* of a repository, where it is known already */
+	char *path; /* on the host: absolute, without symlinks */
 
 	char *url; /* without credentials */
 	char *ref;
