@@ -8,7 +8,9 @@ conversation:
   id: created.* id=(ses_[0-9A-Za-z]+)
 status:
   waiting: {screen: Permission required|esc dismiss}
-  working: {screen: esc (again to )?interrupt}
+  # A blank screen is its start-up, which takes a while.
+  working:
+    screen: esc (again to )?interrupt|\`[[:space:]]*\'
 
 events:
   format: opencode

@@ -16,6 +16,7 @@
 #include "core/home.h"
 #include "core/replay/follow.h"
 #include "core/term/plain.h"
+#include "store/catalog.h"
 
 /* Among several agents, a longer line is broken so that it cannot hold the others' up. */
 enum {
@@ -202,15 +203,27 @@ static void on_message(void *context, const struct message *message)
 	stream->idle = false;
 }
 
-static void presume_crashed(struct headless *headless, const char *why)
+/* A client that was stalled at a quit has missed the last news, which the catalog has. */
+static void conclude_without_supervisor(struct headless *headless)
 {
+	AUTO_AGENT_LIST struct agent_list stored = { 0 };
+	struct error ignored;
+	struct db *db;
+
+	if (client_db(&db, headless->client, &ignored) == 0)
+		catalog_list_agents(&stored, db, &ignored);
 	for (size_t i = 0; i < headless->count; i++) {
 		struct stream *stream = &headless->streams[i];
+		const struct agent_info *last = agent_list_find(&stored, stream->agent.id);
 
-		if (!agent_state_is_end(stream->agent.state)) {
+		stream->idle = false;
+		if (agent_state_is_end(stream->agent.state))
+			continue;
+		if (last && agent_state_is_end(last->state)) {
+			agent_info_copy(&stream->agent, last);
+		} else {
 			stream->agent.state = AGENT_CRASHED;
-			xstrset(&stream->agent.reason, why);
-			stream->idle = false;
+			xstrset(&stream->agent.reason, "its supervisor died");
 		}
 	}
 }
@@ -238,7 +251,7 @@ static int stream_all(struct headless *headless, struct error *err)
 		if (busy)
 			event_base_loop(client_loop(headless->client), EVLOOP_NONBLOCK);
 		else if (client_step(headless->client, err) < 0)
-			presume_crashed(headless, "its supervisor died");
+			conclude_without_supervisor(headless);
 	}
 }
 

@@ -26,6 +26,7 @@ enum {
 	STARTS_MAX = 3,
 	FLUSH_MS = 1000,
 	EXIT_WAIT_MS = 5000,
+	SILENCE_MS = 60000, /* twice as long as a quit tries to end a stuck process */
 };
 
 struct client {
@@ -38,7 +39,8 @@ struct client {
 	struct agent_list agents;
 
 	int64_t supervisor_pid;
-	int supervisor_fd; /* a pidfd, or -1 */
+	int supervisor_fd;           /* a pidfd, or -1 */
+	struct event *silence_timer; /* only for a quit */
 	struct fields bye;
 	struct error gone;
 
@@ -94,6 +96,17 @@ static void on_close(void *context, UNUSED const struct error *cause)
 	if (client->handlers.on_close)
 		client->handlers.on_close(client->handlers.context, quit ? &client->bye : NULL,
 		                          quit ? NULL : &client->gone);
+}
+
+static void on_silence(LOOP_CALLBACK(context))
+{
+	struct client *client = context;
+
+	channel_free(take_ptr(&client->channel));
+	(void)error_set(&client->gone,
+	                "the supervisor does not answer; end `paddock __supervisor` with kill "
+	                "-KILL, which takes its agents with it and keeps their work");
+	client->gone.code = ETIMEDOUT;
 }
 
 int client_step(struct client *client, struct error *err)
@@ -197,7 +210,7 @@ static int reach(struct fields *welcome, struct client *client, bool start, stru
 		if (greet(welcome, client, fd, err) == 0)
 			return 0;
 		/* It refused us. Otherwise it was on its way out, and the next may be ours. */
-		if (client->channel)
+		if (client->channel || err->code == ETIMEDOUT)
 			return -1;
 		starts += result == ENDPOINT_STARTED && client->gone.code != ESHUTDOWN;
 	}
@@ -263,6 +276,7 @@ void client_close(struct client **address)
 		channel_flush(client->channel, FLUSH_MS);
 	channel_free(client->channel);
 	fd_close(&client->supervisor_fd);
+	loop_drop(&client->silence_timer);
 	agent_list_free(&client->agents);
 	fields_free(&client->bye);
 	fields_free(&client->answer);
@@ -293,7 +307,11 @@ int client_quit(struct fields *bye, struct error *err)
 	AUTO_CLIENT struct client *client = NULL;
 	AUTO_FIELDS struct fields welcome = { 0 };
 
-	if (create(&client, err) < 0 || reach(&welcome, client, false, err) < 0)
+	if (create(&client, err) < 0)
+		return -1;
+	client->silence_timer = loop_timer(client->base, on_silence, client);
+	loop_arm(client->silence_timer, SILENCE_MS);
+	if (reach(&welcome, client, false, err) < 0)
 		return -1;
 	if (welcome.bytes.len == 0) {
 		clear_up(client);

@@ -11,7 +11,8 @@
 
 /*
  * Agents take an Enter that comes right after a paste for a part of it, and a busy one reads both
- * at once. So the delay counts from when it has read the paste and drawn something, within reason.
+ * at once. So the delay counts from when it has read the paste and finished drawing it, within
+ * reason.
  */
 enum {
 	SUBMIT_DELAY_MS = 300,
@@ -31,8 +32,8 @@ struct typist {
 	STAILQ_HEAD(, letter) letters;
 	struct event *submit_timer; /* pending while the first letter is pasted */
 	int64_t pasted_ms;
-	uint64_t output_then; /* pump_output_bytes() */
-	bool taken;
+	uint64_t output_seen; /* pump_output_bytes() at the last look */
+	int64_t drew_ms;      /* when that last grew after the paste was read; else 0 */
 };
 
 static void drop_first(struct typist *typist)
@@ -81,8 +82,8 @@ static void paste_next(struct typist *typist)
 			drop_first(typist);
 		} else if (*letter->text && term_modes(worker->term)->bracketed_paste) {
 			typist->pasted_ms = clock_now_ms();
-			typist->output_then = pump_output_bytes(worker->pump);
-			typist->taken = false;
+			typist->output_seen = pump_output_bytes(worker->pump);
+			typist->drew_ms = 0;
 			loop_arm(typist->submit_timer, LOOK_MS);
 		} else {
 			submit(typist);
@@ -95,11 +96,15 @@ static void on_submit_timer(LOOP_CALLBACK(context))
 	struct typist *typist = context;
 	const struct worker *worker = typist->worker;
 
-	if (!typist->taken) {
-		typist->taken = clock_now_ms() - typist->pasted_ms > PATIENCE_MS ||
-		                (!pump_has_unread_input(worker->pump) &&
-		                 pump_output_bytes(worker->pump) != typist->output_then);
-		loop_arm(typist->submit_timer, typist->taken ? SUBMIT_DELAY_MS : LOOK_MS);
+	const int64_t now_ms = clock_now_ms();
+
+	if (!pump_has_unread_input(worker->pump) &&
+	    pump_output_bytes(worker->pump) != typist->output_seen)
+		typist->drew_ms = now_ms;
+	typist->output_seen = pump_output_bytes(worker->pump);
+	if (now_ms - typist->pasted_ms < PATIENCE_MS &&
+	    (!typist->drew_ms || now_ms - typist->drew_ms < SUBMIT_DELAY_MS)) {
+		loop_arm(typist->submit_timer, LOOK_MS);
 		return;
 	}
 	submit(typist);
