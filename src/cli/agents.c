@@ -136,7 +136,8 @@ static int read_screen(struct buffer *out, const struct subject *subject, bool w
 {
 	AUTO_TERM struct term *term = NULL;
 
-	if (control_screen(&term, subject->client, &subject->agent, err) < 0)
+	if (control_screen(&term, subject->client, &subject->agent,
+	                   with_history ? TERM_HISTORY_ROWS : 0, err) < 0)
 		return -1;
 	for (int y = with_history ? -term_history_rows(term) : 0; y < 0; y++) {
 		term_row_text(term, y, out);

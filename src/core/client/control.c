@@ -68,11 +68,11 @@ int control_send(struct client *client, int64_t agent, const char *text, struct 
 }
 
 static int read_recorded_screen(struct term **out, struct client *client,
-                                const struct agent_info *agent, struct error *err)
+                                const struct agent_info *agent, int history_rows, struct error *err)
 {
 	AUTO_FREE char *recording = home_recording(client_home(client), agent->run_id);
 
-	if (player_final_screen(out, recording, TERM_HISTORY_ROWS, err) == 0)
+	if (player_final_screen(out, recording, history_rows, err) == 0)
 		return 0;
 	if (err->code == ENOENT)
 		return error_set(err,
@@ -82,7 +82,7 @@ static int read_recorded_screen(struct term **out, struct client *client,
 }
 
 int control_screen(struct term **out, struct client *client, const struct agent_info *agent,
-                   struct error *err)
+                   int history_rows, struct error *err)
 {
 	AUTO_FIELDS struct fields saved = { 0 };
 
@@ -90,7 +90,7 @@ int control_screen(struct term **out, struct client *client, const struct agent_
 	    client_call(&saved, client, MSG_SNAPSHOT, agent->id, NULL, err) == 0)
 		return term_load(out, saved.bytes.data, saved.bytes.len, err);
 	/* Also when it has ended this very moment. */
-	return read_recorded_screen(out, client, agent, err);
+	return read_recorded_screen(out, client, agent, history_rows, err);
 }
 
 int control_refresh(struct client *client, struct agent_info *agent, struct error *err)

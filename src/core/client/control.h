@@ -25,9 +25,9 @@ int control_stop(struct client *client, int64_t agent, bool force, struct error 
 /* Pastes TEXT into its terminal and presses Enter. */
 int control_send(struct client *client, int64_t agent, const char *text, struct error *err);
 
-/* Its screen and scrollback now, or as it ended. Free *OUT. */
+/* Its screen now, or as it ended, with at least HISTORY_ROWS of its scrollback. Free *OUT. */
 int control_screen(struct term **out, struct client *client, const struct agent_info *agent,
-                   struct error *err);
+                   int history_rows, struct error *err);
 
 /*
  * Checkpoints it and tells the supervisor what it has changed and whether any of that is unapplied.

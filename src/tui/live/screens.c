@@ -98,7 +98,7 @@ static int read_screen(struct term **out, const struct home *home, const struct 
 	if (!agent_state_is_end(agent->state))
 		return client_open(&client, NULL, err) < 0
 		               ? -1
-		               : control_screen(out, client, agent, err);
+		               : control_screen(out, client, agent, history_rows, err);
 	AUTO_FREE char *path = home_recording(home, agent->run_id);
 	if (player_final_screen(out, path, history_rows, err) == 0)
 		return 0;
