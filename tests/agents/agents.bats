@@ -6,7 +6,7 @@ load ../e2e/helpers
 
 setup() {
 	setup_scratch
-	DEADLINE_S=120
+	export DEADLINE_S=120
 	python3 "$BATS_TEST_DIRNAME/model.py" >"$SCRATCH/port" 2>"$SCRATCH/requests" 3>&- &
 	model=$!
 	await test -s "$SCRATCH/port"

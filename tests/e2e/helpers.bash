@@ -109,6 +109,7 @@ open_console() {
 
 press() { tmx send-keys "$@"; }
 type_text() { tmx send-keys -l -- "$1"; }
+# shellcheck disable=SC2120
 screen_text() { tmx capture-pane -p "$@"; }
 screen_shows() { screen_text | grep -qE -- "$1"; }
 screen_lacks() { ! screen_shows "$1"; }

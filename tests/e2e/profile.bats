@@ -48,7 +48,7 @@ setup() {
 	EOF
 }
 
-step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s","cost":0.25,"tokens":{"input":90,"output":10}}}\n' "$1"; }
+print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s","cost":0.25,"tokens":{"input":90,"output":10}}}\n' "$1"; }
 
 @test "a missing program, key or profile says what to install or set" {
 	run -125 paddock run claude hello
@@ -137,7 +137,7 @@ step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s"
 }
 
 @test "a headless profile runs on its events, counts cost once, and resumes by id" {
-	step stop >step
+	print_step stop >step
 	run -0 paddock run --name a streamer 'echo "{\"type\":\"text\",\"part\":{\"text\":\"Hello\"}}"; echo oops; cat - step'
 	assert_contains "$output" $'● Hello\n· not JSON: oops\n· end of turn, 100 tokens so far, $0.2500'
 	run -0 paddock resume a
@@ -154,7 +154,7 @@ step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s"
 }
 
 @test "a budget stops an agent, and is refused where no cost is reported" {
-	step tool-calls >step
+	print_step tool-calls >step
 	run -137 paddock run --budget 0.60 streamer "cat step step step; exec sleep $MARK"
 	assert_contains "$output" 'stopped: reached its budget of $0.6'
 	run -2 paddock run --budget 1 -- true

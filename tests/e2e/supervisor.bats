@@ -60,8 +60,7 @@ for payload in (b"\xff" * 64, b"short", struct.pack("<4I", 3, 17, 0, 0) + b"abc"
 }
 
 @test "a long or relative state directory works" {
-	PADDOCK_HOME=../$(printf 'long%.0s' {1..40})
-	run -0 paddock run -- echo fine
+	run -0 env PADDOCK_HOME="../$(printf 'long%.0s' {1..40})" paddock run -- echo fine
 	assert_equal "$output" fine
 }
 

@@ -194,6 +194,7 @@ static void bad_registrations_are_refused(UNUSED void **state)
 	assert_refused(lab_ask("unlink", "a/b", "docs"), "a resource's name is");
 	assert_refused(lab_ask("unlink", "docs", "docs"), "not a member of docs");
 	strlist_add(&with, "");
+	resolution_free(&resolution);
 	assert_refused(resolve(&resolution, &lab.port,
 	                       &(struct resolve_request){ &with, .dir = "/" }, NULL, &lab.err),
 	               "--with is empty");
