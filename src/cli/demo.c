@@ -115,7 +115,7 @@ static int demo(UNUSED const struct args *args, struct error *err)
 		client_close(&client);
 		status = console_open(
 			&(struct console_options){
-				.agent_id = ids.items[0],
+
 				.notice = "Three scripted agents are at work. One will ask you "
 					  "something: Tab finds it." },
 			err);

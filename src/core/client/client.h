@@ -23,8 +23,8 @@ struct progress;
  * so to PROGRESS, which may be NULL.
  */
 int client_open(struct client **out, const struct progress *progress, struct error *err);
-/* Sends what is pending, and sets *CLIENT, which may be NULL already, to NULL. */
-void client_close(struct client **client);
+/* Sends what is pending, and sets *ADDRESS, which may be NULL already, to NULL. */
+void client_close(struct client **address);
 
 const struct home *client_home(const struct client *client);
 struct event_base *client_loop(const struct client *client);
