@@ -113,8 +113,8 @@ static void work_trees_are_what_git_says_they_are(UNUSED void **state)
 		"cp -r ../../main/.git store && printf 'gitdir: store\\r\\n' >.git",
 		"git clone -q --bare ../../main .bare && echo 'gitdir: .bare' >.git",
 		"git -C ../../main worktree add -q --detach \"$PWD\"",
-		"git clone -q --bare ../../main ../../bare; git -C ../../bare worktree add -q "
-		"\"$PWD\"",
+		("git clone -q --bare ../../main ../../bare; "
+		 "git -C ../../bare worktree add -q \"$PWD\""),
 	};
 
 	sh("git init -q --template= main; cd main; touch file; git add .; git commit -qm one");

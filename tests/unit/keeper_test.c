@@ -339,8 +339,8 @@ static void a_dropped_or_altered_table_is_told_of_once_and_heals(UNUSED void **s
 		"ALTER TABLE boundary_cache RENAME stamp TO other",
 		"DROP TABLE boundary_cache; CREATE TABLE boundary_cache (junk)",
 		"DROP TABLE boundary_cache; CREATE VIEW boundary_cache AS SELECT 1",
-		"CREATE TRIGGER no BEFORE INSERT ON boundary_cache BEGIN SELECT raise(FAIL, 'no'); "
-		"END",
+		("CREATE TRIGGER no BEFORE INSERT ON boundary_cache "
+		 "BEGIN SELECT raise(FAIL, 'no'); END"),
 	};
 
 	make_repository_and_docs();
