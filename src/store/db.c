@@ -232,6 +232,11 @@ int db_end(struct db *db, int status, struct error *err)
 	return -1;
 }
 
+void db_hurry(struct db *db)
+{
+	sqlite3_wal_autocheckpoint(db->handle, 0);
+}
+
 void db_release_memory(struct db *db)
 {
 	sqlite3_db_release_memory(db->handle);

@@ -70,6 +70,9 @@ int64_t db_last_id(const struct db *db);
 int db_begin(struct db *db, struct error *err);
 int db_end(struct db *db, int status, struct error *err);
 
+/* Puts off every sync until db_close(). */
+void db_hurry(struct db *db);
+
 /* Frees SQLite's page cache. */
 void db_release_memory(struct db *db);
 

@@ -144,3 +144,11 @@ empty empty group"
 	rm "$PADDOCK_HOME"/paddock.db*
 	run -1 paddock boundary src
 }
+
+@test "a stream of many batches has every look-up counted, and stays within the cap" {
+	configure <<<'cache: {max_entries: 500}'
+	seq -f 'many/%g' 9000 | xargs mkdir -p
+	for _ in 1 2 3 4 5; do seq -f 'many/%g' 9000; done >"$SCRATCH/paths"
+	assert_equal "$(paddock boundary --stdin <"$SCRATCH/paths" 2>&1 | uniq -c | xargs)" "45000 $REPO"
+	assert_equal "$(paddock cache stats --json | jq -c '[.hits + .misses, .entries]')" '[45000,500]'
+}

@@ -135,8 +135,8 @@ void client_send_bytes(struct client *client, enum message_type type, int64_t ag
 	client_send(client, type, agent, &body);
 }
 
-int client_call(struct fields *reply, struct client *client, enum message_type type, int64_t agent,
-                const struct fields *body, struct error *err)
+int client_begin_call(struct client *client, enum message_type type, int64_t agent,
+                      const struct fields *body, struct error *err)
 {
 	if (body && body->bytes.len > MESSAGE_PAYLOAD_MAX)
 		return error_set(err, "cannot send a request of %zu bytes: the limit is %d",
@@ -144,6 +144,13 @@ int client_call(struct fields *reply, struct client *client, enum message_type t
 	fields_free(&client->answer);
 	client->calling = true;
 	client_send(client, type, agent, body);
+	if (client->channel)
+		channel_flush(client->channel, FLUSH_MS);
+	return 0;
+}
+
+int client_finish_call(struct fields *reply, struct client *client, struct error *err)
+{
 	while (client->calling) {
 		if (client_step(client, err) < 0) {
 			client->calling = false;
@@ -158,6 +165,14 @@ int client_call(struct fields *reply, struct client *client, enum message_type t
 	if (reply)
 		buffer_add(&reply->bytes, client->answer.bytes.data, client->answer.bytes.len);
 	return 0;
+}
+
+int client_call(struct fields *reply, struct client *client, enum message_type type, int64_t agent,
+                const struct fields *body, struct error *err)
+{
+	return client_begin_call(client, type, agent, body, err) < 0
+	               ? -1
+	               : client_finish_call(reply, client, err);
 }
 
 void client_log(struct client *client, enum log_level level, const char *event, int64_t agent,

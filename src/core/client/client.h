@@ -46,6 +46,11 @@ void client_send_bytes(struct client *client, enum message_type type, int64_t ag
 int client_call(struct fields *reply, struct client *client, enum message_type type, int64_t agent,
                 const struct fields *body, struct error *err);
 
+/* Its two halves, for a caller that has other work in between, but no other call. */
+int client_begin_call(struct client *client, enum message_type type, int64_t agent,
+                      const struct fields *body, struct error *err);
+int client_finish_call(struct fields *reply, struct client *client, struct error *err);
+
 /* Adds to the supervisor's log. AGENT may be 0. */
 void client_log(struct client *client, enum log_level level, const char *event, int64_t agent,
                 const char *text);

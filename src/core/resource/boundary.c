@@ -18,6 +18,8 @@
 
 enum {
 	BATCH_AGE_MAX_MS = 1000,
+	/* Then one is awaited: SQLite can restart its log only while we are not reading. */
+	OVERLAPPED_BATCHES_MAX = 3,
 	VISITS_KEPT = 1024,
 	NO_EPOCH = -1,
 };
@@ -50,6 +52,7 @@ struct boundary_finder {
 
 	struct batch batch;
 	int64_t batch_started_ms;
+	int overlapped; /* batches sent since one was awaited; the last is not yet answered */
 };
 
 static int read_max_age(struct boundary_finder *finder, struct error *err)
@@ -124,19 +127,39 @@ bool boundary_finder_has_news(const struct boundary_finder *finder)
 	return finder->batch.count > 0;
 }
 
-void boundary_finder_flush(struct boundary_finder *finder)
+/* After a quit nothing is wrong: there is only nobody to tell. */
+static void note_delivery(struct boundary_finder *finder, int status, const struct error *err)
 {
+	if (status < 0 && err->code != ESHUTDOWN)
+		warn_once(finder, "", err);
+}
+
+/* With MAY_OVERLAP the keeper stores this batch while we look up the next. */
+static void send_batch(struct boundary_finder *finder, bool may_overlap)
+{
+	const struct resource_port *port = finder->port;
+	const int overlapped = finder->overlapped;
 	AUTO_FIELDS struct fields request = { 0 };
 	struct error err;
 
 	boundary_finder_pause(finder);
+	if (overlapped)
+		note_delivery(finder, port->finish(port->context, &err), &err);
+	finder->overlapped = 0;
 	if (!boundary_finder_has_news(finder))
 		return;
 	fields_add(&request, "operation", "lookups");
 	batch_drain(&request, &finder->batch);
-	/* After a quit nothing is wrong: there is only nobody to tell. */
-	if (finder->port->send(finder->port->context, &request, &err) < 0 && err.code != ESHUTDOWN)
-		warn_once(finder, "", &err);
+	if (may_overlap && port->begin && overlapped < OVERLAPPED_BATCHES_MAX &&
+	    port->begin(port->context, &request, &err) == 0)
+		finder->overlapped = overlapped + 1;
+	else
+		note_delivery(finder, port->send(port->context, &request, &err), &err);
+}
+
+void boundary_finder_flush(struct boundary_finder *finder)
+{
+	send_batch(finder, false);
 }
 
 static int read_registered(struct boundary_finder *finder, struct error *err)
@@ -354,7 +377,7 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 	answer(out, &entry);
 	batch_add(&finder->batch, &entry, action, epoch);
 	if (batch_is_full(&finder->batch) || now_ms - finder->batch_started_ms >= BATCH_AGE_MAX_MS)
-		boundary_finder_flush(finder);
+		send_batch(finder, finder->in_round && batch_is_full(&finder->batch));
 	return 0;
 }
 

@@ -16,6 +16,10 @@ struct resource_port {
 	/* Returns once keeper_handle() has dealt with REQUEST. */
 	int (*send)(void *context, const struct fields *request, struct error *err);
 	void *context;
+
+	/* send() in two halves. They may be NULL. */
+	int (*begin)(void *context, const struct fields *request, struct error *err);
+	int (*finish)(void *context, struct error *err);
 };
 
 /* Through CLIENT, with blocking calls: so never from within its loop. */

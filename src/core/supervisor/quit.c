@@ -14,6 +14,7 @@
 #include "core/supervisor/reaper.h"
 #include "core/supervisor/runner.h"
 #include "core/workspace/workspace.h"
+#include "store/db.h"
 
 enum {
 	GIVE_UP_MS = 30000,
@@ -53,6 +54,7 @@ void quit_begin(struct supervisor *supervisor, const char *cause)
 	}
 	notify_kill_all(supervisor);
 	fault_point("quit.killed");
+	db_hurry(supervisor->db);
 
 	if (supervisor->session_id)
 		logbook_add(supervisor, LOG_INFO, "shutdown", NULL, "%s", cause);
