@@ -99,7 +99,8 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 
 @test "a hit that scrolled past is quoted on its own agent's screen only" {
 	start_agent first sleep 600
-	finish_agent second 'printf "needle%0100d" 0 | tr 0 "\n"'
+	# Without a line feed, at which the terminal could hand the word over on its own.
+	finish_agent second 'printf "needle\033[100S"'
 	paddock quit
 	open_terminal 100 30 'paddock replay'
 	await_screen 'session 1'

@@ -111,7 +111,9 @@ static void a_socket_is_named_and_stays_unapplied(UNUSED void **state)
 		mknod(sh("printf %%s/app.sock %s", scene_copy(agent, "shop")), S_IFSOCK | 0600, 0),
 		0);
 	scene_work(agent, "shop", WORK);
-	diff_list_omitted(&omitted, scene_diff(agent, DIFF_BASE));
+	AUTO_DIFF struct diff *diff = scene_diff(agent, DIFF_BASE);
+
+	diff_list_omitted(&omitted, diff);
 	assert_int_equal(omitted.count, 1);
 	assert_string_equal(omitted.items[0], "app.sock: a socket");
 	assert_string_equal(scene_apply(agent), "M list\nA src/new\n");
