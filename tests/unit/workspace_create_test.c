@@ -138,6 +138,16 @@ static void a_remote_source_leaves_no_clone(UNUSED void **state)
 	assert_string_equal(inside(3, "git status -s"), " M a.txt\n");
 }
 
+/* The steps vary in number: a file that is as young as its clone's index is read once more. */
+static bool fault_was_still_to_come(int step)
+{
+	while (step-- > 0) {
+		if (fault_point("workspace.end"))
+			return true;
+	}
+	return false;
+}
+
 static void a_failure_at_any_step_leaves_nothing(UNUSED void **state)
 {
 	const char *before = yard_listing("state");
@@ -155,7 +165,7 @@ static void a_failure_at_any_step_leaves_nothing(UNUSED void **state)
 		setenv("PADDOCK_FAULT", fault, 1);
 		if (yard_try(REQUEST(1, sources, 2), &err) == 0) {
 			/* A cache that cannot be written is no failure. */
-			const bool was_last = fault_point("workspace.end") != 0;
+			const bool was_last = fault_was_still_to_come(step);
 
 			unsetenv("PADDOCK_FAULT");
 			remove_agent(1);
