@@ -3,7 +3,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir)/tests -I$(builddir) 
 AM_CFLAGS = -std=gnu11 -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wwrite-strings \
 	-Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers $(WERROR)
-AM_LDFLAGS = -Wl,--as-needed
+AM_LDFLAGS = -Wl,--as-needed -Wl,--export-dynamic-symbol=mbedtls_x509_crt_parse_file
 ARFLAGS = cr
 
 EXTRA_DIST = README.md demo dev docs profiles tests
@@ -326,6 +326,6 @@ EXTRA_PROGRAMS = tests/bench/checkpoint tests/bench/discover tests/bench/emulato
 	tests/bench/replay_record
 CLEANFILES = $(EXTRA_PROGRAMS)
 tests_bench_checkpoint_LDADD = $(paddock_LDADD)
-tests_bench_discover_LDADD = $(DEPS_LIBS)
+tests_bench_discover_LDADD = $(DEPS_LIBS) -lgit2
 tests_bench_emulator_LDADD = $(paddock_LDADD) -lvterm
 tests_bench_replay_record_LDADD = $(paddock_LDADD)

@@ -102,3 +102,13 @@ for payload in (b"\xff" * 64, b"short", struct.pack("<4I", 3, 17, 0, 0) + b"abc"
 	BY_NAME=x API_TOKEN=yy paddock resume spy --detach
 	await_output spy '^1 2 fast'
 }
+
+@test "neither it nor a worker pays for libgit2" {
+	start_agent writer sh -c "echo change >README; echo written; sleep $MARK"
+	await eval '(($(agent_field writer files) == 1))'
+	for process in supervisor_pid worker_pid; do
+		run cat "/proc/$(agent_field writer "$process")/maps"
+		assert_contains "$output" libevent
+		refute_contains "$output" libgit2
+	done
+}

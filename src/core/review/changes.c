@@ -1,10 +1,10 @@
 #include "core/review/changes.h"
 
-#include <git2/sys/hashsig.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "core/review/blob.h"
+#include "core/workspace/libgit2.h"
 
 enum {
 	SIMILARITY_MIN = 50,

@@ -1,7 +1,6 @@
 #include "core/review/commit.h"
 
 #include <fcntl.h>
-#include <git2/sys/odb_backend.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -16,6 +15,7 @@
 #include "core/review/graft.h"
 #include "core/review/merge.h"
 #include "core/review/risk.h"
+#include "core/workspace/libgit2.h"
 
 struct committing {
 	const struct commit_request *request;

@@ -1,12 +1,12 @@
 /* A directory tree in memory: for each file, its stat data and the id of its contents. */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "core/workspace/libgit2.h"
 
 struct error;
 struct store;

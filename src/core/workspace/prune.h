@@ -1,10 +1,10 @@
 /* Deletes the objects of a store that no tree reaches. */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
 
 #include "base/strlist.h"
+#include "core/workspace/libgit2.h"
 
 struct error;
 struct store;

@@ -133,10 +133,19 @@ int workspace_set_save(struct workspace_set *set, struct error *err)
 	return file_replace(AT_FDCWD, path, fields.bytes.data, fields.bytes.len, 0600, err);
 }
 
-/* git_oid_fromstr() reports failures in a way that needs libgit2 to have been started. */
+/* These two do without libgit2, which every worker would otherwise load to read its record. */
 static bool parse_id(git_oid *out, const char *text)
 {
-	return strspn(text, "0123456789abcdef") == GIT_OID_HEXSZ && git_oid_fromstr(out, text) == 0;
+	if (strspn(text, "0123456789abcdef") != 2 * sizeof(out->id))
+		return false;
+	for (size_t i = 0; i < sizeof(out->id); i++, text += 2)
+		out->id[i] = (uint8_t)strtoul((const char[]){ text[0], text[1], '\0' }, NULL, 16);
+	return true;
+}
+
+static bool is_unset(const git_oid *id)
+{
+	return memcmp(id, &(git_oid){ 0 }, sizeof(*id)) == 0;
 }
 
 static bool parse_trees(struct workspace_trees *out, const char *text)
@@ -217,7 +226,7 @@ static bool read_checkpoint(struct checkpoint *checkpoint, size_t workspace_coun
 		parse_count(&checkpoint->total, value);
 	} else if (strcmp(key, "trees") == 0) {
 		for (size_t i = 0; i < workspace_count; i++) {
-			if (git_oid_is_zero(&checkpoint->trees[i].files))
+			if (is_unset(&checkpoint->trees[i].files))
 				return parse_trees(&checkpoint->trees[i], value);
 		}
 		return false;
@@ -271,7 +280,7 @@ static bool decode(struct workspace_set *set, const struct fields *fields, struc
 
 		source_copy(&workspace->source, &sources[i]);
 		record_place(workspace);
-		is_whole = workspace->root_count && !git_oid_is_zero(&workspace->trees.files) &&
+		is_whole = workspace->root_count && !is_unset(&workspace->trees.files) &&
 		           workspace->omitted_paths.count == workspace->omitted_reasons.count;
 	}
 	sources_free(sources, count);

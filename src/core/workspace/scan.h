@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
 
 #include "base/strlist.h"
+#include "core/workspace/libgit2.h"
 #include "core/workspace/manifest.h"
 
 struct error;

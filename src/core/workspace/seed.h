@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
+
+#include "core/workspace/libgit2.h"
 
 struct error;
 struct repository;

@@ -7,12 +7,12 @@
  */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/memory.h"
 #include "base/strlist.h"
+#include "core/workspace/libgit2.h"
 #include "core/workspace/workspace.h"
 
 struct store;

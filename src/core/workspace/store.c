@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <git2/sys/odb_backend.h>
-#include <git2/sys/repository.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/memory.h"
+#include "core/workspace/libgit2.h"
 
 struct error;
 struct home;

@@ -1,9 +1,8 @@
 /* Comparing git trees, in time that depends on what differs and not on their size. */
 #pragma once
 
-#include <git2.h>
-
 #include "base/memory.h"
+#include "core/workspace/libgit2.h"
 
 struct error;
 

@@ -1,8 +1,9 @@
 /* Changes files in a workspace, where an agent may have left or be swapping symlinks. */
 #pragma once
 
-#include <git2.h>
 #include <stdbool.h>
+
+#include "core/workspace/libgit2.h"
 
 struct error;
 struct node;

@@ -1,11 +1,11 @@
 #include "tui/review/row.h"
 
-#include <git2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "core/workspace/libgit2.h"
 #include "tui/review/code.h"
 #include "tui/review/label.h"
 #include "tui/review/pager.h"
