@@ -103,3 +103,17 @@ void fd_close_from(int first)
 {
 	closefrom(first);
 }
+
+rlim_t fd_raise_limit(rlim_t wanted)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = { wanted < limit.rlim_max ? wanted : limit.rlim_max,
+		                       limit.rlim_max };
+
+	if (raised.rlim_cur <= limit.rlim_cur || setrlimit(RLIMIT_NOFILE, &raised) < 0)
+		return limit.rlim_cur;
+	return raised.rlim_cur;
+}

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <stddef.h>
+#include <sys/resource.h>
 
 #include "base/memory.h"
 
@@ -31,3 +32,6 @@ const struct dirent *fd_read_dir(DIR *dir);
 
 /* Closes every descriptor from FIRST up. */
 void fd_close_from(int first);
+
+/* Raises the limit on descriptors as near to WANTED as is allowed, and gives the limit. */
+rlim_t fd_raise_limit(rlim_t wanted);

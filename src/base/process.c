@@ -206,21 +206,46 @@ int process_run(const struct process_spec *spec, const struct process_io *io, st
 	return process_exit_code(status);
 }
 
-bool process_is_dying(pid_t pid)
+int process_read_file(struct buffer *out, pid_t pid, const char *name)
 {
-	static const char pending_key[] = "\nShdPnd:";
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/%s", pid, pid, name);
 	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : fd_read_all(out, fd, CHUNK_BYTES);
+}
+
+/* SIGKILL stays pending to the last. */
+static bool has_kill_pending(const struct buffer *status)
+{
+	static const char key[] = "\nShdPnd:";
+	const char *pending = strstr(buffer_text(status), key);
+
+	return pending && strtoull(pending + strlen(key), NULL, 16) >> (SIGKILL - 1) & 1;
+}
+
+bool process_is_killed(pid_t pid)
+{
 	AUTO_BUFFER struct buffer status = { 0 };
 
-	if (fd < 0 || fd_read_all(&status, fd, CHUNK_BYTES) < 0)
+	return process_read_file(&status, pid, "status") == 0 && has_kill_pending(&status);
+}
+
+bool process_is_dying(pid_t pid)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+
+	if (process_read_file(&status, pid, "status") < 0)
 		return errno == ENOENT || errno == ESRCH;
+	/* A process that exits gives up its memory first. */
+	return !strstr(buffer_text(&status), "\nVmSize:") || has_kill_pending(&status);
+}
 
-	/* SIGKILL stays pending to the last, and a process that exits gives up its memory first. */
-	const char *pending = strstr(buffer_text(&status), pending_key);
+pid_t process_eldest_child(pid_t pid)
+{
+	AUTO_BUFFER struct buffer children = { 0 };
 
-	return !strstr(buffer_text(&status), "\nVmSize:") ||
-	       (pending && strtoull(pending + strlen(pending_key), NULL, 16) >> (SIGKILL - 1) & 1);
+	process_read_file(&children, pid, "children");
+	return (pid_t)strtol(buffer_text(&children), NULL, 10);
 }
 
 int process_open_pidfd(pid_t pid)

@@ -61,8 +61,14 @@ int process_exit_code(int status);
 /* Puts every signal back to its default and unblocks it, as a forked child needs. */
 void process_reset_signals(void);
 
-/* Whether PID has been sent SIGKILL or is on its way out, though it may not be gone yet. */
+/* Appends what /proc has as NAME for PID's main thread. Sets errno. */
+int process_read_file(struct buffer *out, pid_t pid, const char *name);
+/* Whether PID has been sent SIGKILL, and is not yet reaped. */
+bool process_is_killed(pid_t pid);
+/* Whether PID is killed, on its way out for another reason, or gone. */
 bool process_is_dying(pid_t pid);
+/* 0 if it has none. */
+pid_t process_eldest_child(pid_t pid);
 
 /* A pidfd names one process for good, where a pid can be reused. These set errno. */
 int process_open_pidfd(pid_t pid);

@@ -142,4 +142,7 @@ leave_console() {
 		screen_shows '10;rgb:1111/2222/3333.*11;rgb:ffff/eeee/dddd'
 	}
 	await asker_knows || fail "$(screen_text)"
+
+	start_agent unseen sh -c 'stty raw -echo; printf "\033]11;?\007"; head -c 23 | cat -v'
+	await_output unseen '11;rgb:ffff/eeee/dddd'
 }

@@ -160,6 +160,16 @@ quit_in_background() {
 	assert_equal "$(agent_field victim state)" crashed
 }
 
+@test "a command that was killed just before quit has crashed, though nobody has reaped it yet" {
+	start_agent victim sleep "$MARK"
+	start_agent bystander sleep "${MARK}1"
+	kill -STOP "$(agent_field victim pid)"
+	kill -KILL "$(pgrep -fx "sleep $MARK")"
+	run -0 paddock quit
+	assert_contains "$output" 'victim had crashed'
+	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["crashed","interrupted"]'
+}
+
 @test "an error that a worker stored before the flag, and reports after it, is a crash" {
 	PADDOCK_FAULT=$(hold worker.exited) start_agent victim sleep "$MARK"
 	local sandbox

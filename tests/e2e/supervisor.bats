@@ -112,3 +112,26 @@ for payload in (b"\xff" * 64, b"short", struct.pack("<4I", 3, 17, 0, 0) + b"abc"
 		refute_contains "$output" libgit2
 	done
 }
+
+@test "it takes no more agents than it has descriptors for" {
+	ulimit -n 70
+	paddock run --detach --count 3 -- sleep "$MARK"
+	run -1 paddock run --detach -- sleep "$MARK"
+	assert_contains "$output" 'cannot run more than 3 agents at once with this limit on open files'
+}
+
+@test "out of descriptors, it lets a client wait and does not spin" {
+	start_agent keeper sleep "$MARK"
+	local supervisor lister
+	supervisor=$(agent_field keeper supervisor_pid)
+	sleeps() { awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$supervisor/status"; }
+	prlimit --pid "$supervisor" --nofile=3:
+	paddock ls >"$SCRATCH/listed" &
+	lister=$!
+	has_slept() { (($(sleeps) >= $1)); }
+	await has_slept $(($(sleeps) + 8))
+	[[ ! -s $SCRATCH/listed ]]
+	prlimit --pid "$supervisor" --nofile=256:
+	wait "$lister"
+	assert_contains "$(cat "$SCRATCH/listed")" keeper
+}

@@ -61,7 +61,7 @@ enum message_type {
 	MSG_WATCH = 64, /* a whole MSG_FRAME now, then one per change, each after MSG_FRAME_ACK */
 	MSG_UNWATCH,
 	MSG_FRAME_ACK,
-	MSG_RESIZE,       /* {cols, rows}: the last one wins, and lasts until its sender detaches */
+	MSG_RESIZE,       /* {cols, rows, fg, bg}: the last size lasts until its sender detaches */
 	MSG_INPUT,        /* bytes for the agent's terminal */
 	MSG_SEND,         /* request {text}: pastes it and presses Enter */
 	MSG_SNAPSHOT,     /* request: the reply is the saved struct term, with its scrollback */
@@ -86,7 +86,7 @@ enum message_type {
 	MSG_RELEASE,      /* the supervisor holds the sandbox's pidfd: the agent may start */
 	MSG_INTERRUPT,    /* ask the agent to end */
 	MSG_HALT,         /* the sandbox was killed: drain, seal and exit, and put off all else */
-	MSG_AUDIENCE,     /* {consoles}: how many are attached */
+	MSG_AUDIENCE,     /* {consoles, fg, bg}: how many are attached, and their colours or -1 */
 
 	/* From a worker to the supervisor. MSG_CHANGES, MSG_LOG and MSG_NOTICE go so too. */
 	MSG_SANDBOX = 128, /* {pid} */

@@ -57,6 +57,11 @@ static int check_room(const struct supervisor *supervisor, size_t wanted, struct
 	if (wanted > AGENTS_MAX)
 		return error_set(err, "cannot run more than %d agents at once; stop some first",
 		                 AGENTS_MAX);
+	if (wanted > supervisor->agents_max)
+		return error_set(err,
+		                 "cannot run more than %zu agents at once with this limit on open "
+		                 "files; stop some, or quit and raise ulimit -Hn",
+		                 supervisor->agents_max);
 	return 0;
 }
 

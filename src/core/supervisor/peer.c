@@ -1,5 +1,6 @@
 #include "core/supervisor/peer.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static bool is_owner(int fd)
 	       credentials.uid == geteuid();
 }
 
-void peers_accept(struct supervisor *supervisor)
+bool peers_accept(struct supervisor *supervisor)
 {
 	static const struct channel_handlers handlers = { on_message, on_close, on_drained };
 
@@ -61,6 +62,7 @@ void peers_accept(struct supervisor *supervisor)
 		peer->channel = channel_new(supervisor->base, fd, &handlers, peer);
 		TAILQ_INSERT_TAIL(&supervisor->peers, peer, link);
 	}
+	return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;
 }
 
 void peer_free(struct peer *peer)

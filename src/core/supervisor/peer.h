@@ -4,8 +4,8 @@
 #include "core/supervisor/state.h"
 #include "store/log.h"
 
-/* Takes every connection that waits on the listening socket. */
-void peers_accept(struct supervisor *supervisor);
+/* Takes every connection that waits on the listening socket. False if it has no room. */
+bool peers_accept(struct supervisor *supervisor);
 void peer_free(struct peer *peer);
 /* NULL if it has gone. */
 struct peer *peers_find(const struct supervisor *supervisor, uint32_t id);

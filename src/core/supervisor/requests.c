@@ -37,14 +37,6 @@ static int wait_for(struct request *request, enum peer_wait what)
 	return LATER;
 }
 
-static void announce_consoles(const struct supervisor *supervisor)
-{
-	AUTO_FIELDS struct fields body = { 0 };
-
-	fields_add_int(&body, "consoles", peers_count_consoles(supervisor));
-	runners_broadcast(supervisor, MSG_AUDIENCE, 0, &body);
-}
-
 static int list(struct request *request, UNUSED struct error *err)
 {
 	struct peer *peer = request->peer;
@@ -54,7 +46,7 @@ static int list(struct request *request, UNUSED struct error *err)
 	peer->follows |= fields_get_int(body, "follow", 0) != 0;
 	if (fields_get_int(body, "console", 0)) {
 		peer->is_console = true;
-		announce_consoles(peer->supervisor);
+		runners_tell_audience(peer->supervisor);
 	}
 	if (peer->supervisor->session_id) {
 		roster_describe_session(&session, peer->supervisor);
@@ -168,6 +160,21 @@ static int relay(struct request *request, struct error *err)
 	return 0;
 }
 
+/* An agent picks its theme as it starts, which is often before any console has shown it. */
+static int resize(struct request *request, struct error *err)
+{
+	struct supervisor *supervisor = request->peer->supervisor;
+	const int64_t fg = fields_get_int(&request->message->body, "fg", supervisor->console_fg);
+	const int64_t bg = fields_get_int(&request->message->body, "bg", supervisor->console_bg);
+
+	if (fg != supervisor->console_fg || bg != supervisor->console_bg) {
+		supervisor->console_fg = fg;
+		supervisor->console_bg = bg;
+		runners_tell_audience(supervisor);
+	}
+	return relay(request, err);
+}
+
 static int ask_worker(struct request *request, struct error *err)
 {
 	return relay(request, err) < 0 ? -1 : wait_for(request, AWAIT_WORKER);
@@ -201,7 +208,7 @@ static const struct handler {
 	{ MSG_WATCH, NEEDS_AGENT, relay },
 	{ MSG_UNWATCH, NEEDS_AGENT, relay },
 	{ MSG_FRAME_ACK, NEEDS_AGENT, relay },
-	{ MSG_RESIZE, NEEDS_AGENT, relay },
+	{ MSG_RESIZE, NEEDS_AGENT, resize },
 	{ MSG_INPUT, NEEDS_AGENT, relay },
 	{ MSG_FOLLOW, NEEDS_AGENT, relay },
 	{ MSG_SHELL_INPUT, NEEDS_AGENT, relay },
@@ -284,7 +291,7 @@ void requests_farewell(struct peer *peer)
 	}
 	peer_free(peer);
 	if (was_console)
-		announce_consoles(supervisor);
+		runners_tell_audience(supervisor);
 	TAILQ_FOREACH (agent, &supervisor->agents, link) {
 		if (agent->plan && agent->plan->owner == id)
 			runner_stop(agent, "its headless client went away", false);

@@ -28,14 +28,22 @@ void runner_send(const struct agent *agent, enum message_type type, uint32_t pee
 	channel_send(agent->runner->channel, type, agent->info.id, peer, body);
 }
 
-void runners_broadcast(const struct supervisor *supervisor, enum message_type type, uint32_t peer,
-                       const struct fields *body)
+static void describe_audience(struct fields *out, const struct supervisor *supervisor)
 {
+	fields_add_int(out, "consoles", peers_count_consoles(supervisor));
+	fields_add_int(out, "fg", supervisor->console_fg);
+	fields_add_int(out, "bg", supervisor->console_bg);
+}
+
+void runners_tell_audience(const struct supervisor *supervisor)
+{
+	AUTO_FIELDS struct fields audience = { 0 };
 	const struct agent *agent;
 
+	describe_audience(&audience, supervisor);
 	TAILQ_FOREACH (agent, &supervisor->agents, link) {
 		if (agent->runner)
-			runner_send(agent, type, peer, body);
+			runner_send(agent, MSG_AUDIENCE, 0, &audience);
 	}
 }
 
@@ -72,7 +80,7 @@ static void send_orders(const struct agent *agent)
 	strlist_free(&orders.need_ids);
 	agent_spec_encode(&body, &agent->spec);
 	runner_send(agent, MSG_ORDERS, 0, &body);
-	fields_add_int(&audience, "consoles", peers_count_consoles(agent->supervisor));
+	describe_audience(&audience, agent->supervisor);
 	runner_send(agent, MSG_AUDIENCE, 0, &audience);
 }
 
@@ -181,6 +189,12 @@ void runner_hold_sandbox(struct agent *agent, pid_t pid)
 	runner_send(agent, MSG_RELEASE, 0, NULL);
 }
 
+/* The command is the first child of the sandbox's pid 1. Freeing its memory can take seconds. */
+static bool is_sandbox_dying(pid_t pid)
+{
+	return process_is_dying(pid) || process_is_killed(process_eldest_child(pid));
+}
+
 void runner_note_if_dying(struct agent *agent)
 {
 	struct runner *runner = agent->runner;
@@ -188,7 +202,7 @@ void runner_note_if_dying(struct agent *agent)
 	if (runner->stop_ns || runner->killed || runner->reaped || runner->found_dying_ns)
 		return;
 	if (process_is_dying(runner->pid) ||
-	    (agent->info.pid && process_is_dying((pid_t)agent->info.pid)))
+	    (agent->info.pid && is_sandbox_dying((pid_t)agent->info.pid)))
 		runner->found_dying_ns = clock_now_ns() - 1;
 }
 

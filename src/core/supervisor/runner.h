@@ -28,6 +28,5 @@ void runner_drain(struct agent *agent);
 /* BODY may be NULL. */
 void runner_send(const struct agent *agent, enum message_type type, uint32_t peer,
                  const struct fields *body);
-/* Sends to every worker. */
-void runners_broadcast(const struct supervisor *supervisor, enum message_type type, uint32_t peer,
-                       const struct fields *body);
+/* Sends MSG_AUDIENCE to every worker. */
+void runners_tell_audience(const struct supervisor *supervisor);

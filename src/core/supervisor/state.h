@@ -119,10 +119,16 @@ struct supervisor {
 	bool failed; /* it could not start, and tells every client this: */
 	struct error failure;
 
+	struct event *listener;
+	struct event *accept_timer; /* pending instead of that while descriptors are short */
+	size_t agents_max;
+
 	TAILQ_HEAD(, peer) peers;
 	TAILQ_HEAD(, agent) agents;
 	uint32_t last_peer_id;
 	uint64_t stamp;
+	int64_t console_fg; /* the default colours of the last console that told them, or -1 */
+	int64_t console_bg;
 
 	int64_t session_id; /* 0 until the first agent */
 	int64_t session_started_ms;

@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "core/protocol/endpoint.h"
 #include "core/resource/keeper.h"
 #include "core/sandbox/limits.h"
@@ -20,9 +21,23 @@
 #include "core/supervisor/roster.h"
 #include "store/db.h"
 
+enum {
+	DESCRIPTORS_PER_AGENT = 2, /* its worker's channel and its sandbox's pidfd */
+	DESCRIPTORS_SPARE = 64,    /* for clients, so that a quit can always get in */
+	ACCEPT_RETRY_MS = 100,
+};
+
+/* Out of descriptors, the socket would stay readable and the loop would spin. */
 static void on_connection(LOOP_CALLBACK(context))
 {
-	peers_accept(context);
+	struct supervisor *supervisor = context;
+
+	if (peers_accept(supervisor)) {
+		event_add(supervisor->listener, NULL);
+	} else {
+		event_del(supervisor->listener);
+		loop_arm(supervisor->accept_timer, ACCEPT_RETRY_MS);
+	}
 }
 
 static void on_child(LOOP_CALLBACK(context))
@@ -58,12 +73,17 @@ static void on_cache_trouble(void *context, const struct error *err)
 	logbook_add_error(context, LOG_WARNING, "cache", NULL, "cache", err);
 }
 
+/* Gives how many agents the descriptors suffice for. */
+static size_t widen_descriptor_limit(void)
+{
+	const rlim_t limit = fd_raise_limit((rlim_t)2 * DESCRIPTORS_PER_AGENT * AGENTS_MAX);
+	const rlim_t room = limit > DESCRIPTORS_SPARE ? limit - DESCRIPTORS_SPARE : 0;
+
+	return MIN(room / DESCRIPTORS_PER_AGENT, (rlim_t)AGENTS_MAX);
+}
+
 static void become_supervisor(void)
 {
-	/* Two descriptors for each agent, and one for each client. */
-	const rlim_t wanted = 4 * AGENTS_MAX;
-	struct rlimit files;
-
 	prctl(PR_SET_NAME, "paddock");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	signal(SIGPIPE, SIG_IGN);
@@ -71,10 +91,6 @@ static void become_supervisor(void)
 	umask(077);
 	fcntl(ENDPOINT_LISTENER_FD, F_SETFD, FD_CLOEXEC);
 	fcntl(ENDPOINT_LOCK_FD, F_SETFD, FD_CLOEXEC);
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
-		files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
 }
 
 static void open_store(struct supervisor *supervisor)
@@ -113,9 +129,10 @@ static void leave(struct supervisor *supervisor)
 
 int supervisor_main(void)
 {
-	struct supervisor supervisor = { 0 };
+	struct supervisor supervisor = { .console_fg = -1, .console_bg = -1 };
 
 	become_supervisor();
+	supervisor.agents_max = widen_descriptor_limit();
 	TAILQ_INIT(&supervisor.peers);
 	TAILQ_INIT(&supervisor.agents);
 	if (home_open(&supervisor.home, &supervisor.failure) < 0 ||
@@ -123,12 +140,13 @@ int supervisor_main(void)
 		return EXIT_FAILURE;
 
 	struct event *events[] = {
-		loop_watch(supervisor.base, ENDPOINT_LISTENER_FD, EV_READ, on_connection,
-		           &supervisor),
+		supervisor.listener = loop_watch(supervisor.base, ENDPOINT_LISTENER_FD, EV_READ,
+		                                 on_connection, &supervisor),
 		loop_watch(supervisor.base, SIGCHLD, EV_SIGNAL, on_child, &supervisor),
 		loop_watch(supervisor.base, SIGTERM, EV_SIGNAL, on_signal, &supervisor),
 		loop_watch(supervisor.base, SIGINT, EV_SIGNAL, on_signal, &supervisor),
 		loop_watch(supervisor.base, SIGHUP, EV_SIGNAL, on_signal, &supervisor),
+		supervisor.accept_timer = loop_timer(supervisor.base, on_connection, &supervisor),
 		supervisor.review = loop_timer(supervisor.base, on_review, &supervisor),
 	};
 

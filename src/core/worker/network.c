@@ -1,8 +1,6 @@
 #include "core/worker/network.h"
 
 #include <errno.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
 #include "base/fault.h"
 #include "base/fd.h"
@@ -133,17 +131,6 @@ static int start_proxy(struct network *network, struct error *err)
 	return 0;
 }
 
-/* The usual 1024 would let connections starve the recording. The sandbox keeps the old limit. */
-static void widen_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= DESCRIPTORS_WANTED)
-		return;
-	limit.rlim_cur = MIN(limit.rlim_max, (rlim_t)DESCRIPTORS_WANTED);
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 int network_open(struct network *network, struct error *err)
 {
 	const struct agent_spec *spec = &network->worker->spec;
@@ -155,7 +142,8 @@ int network_open(struct network *network, struct error *err)
 	network->open = true;
 	if (network->mode == NET_OPEN)
 		return 0;
-	widen_descriptor_limit();
+	/* The usual 1024 would let connections starve the recording. The sandbox keeps the old. */
+	fd_raise_limit(DESCRIPTORS_WANTED);
 	/* These go first, or the proxy might be given one of their ports. */
 	for (size_t i = 0; i < network->listed.count; i++) {
 		const struct allow_rule *rule = &network->listed.rules[i];

@@ -11,9 +11,9 @@
 
 #include "base/buffer.h"
 #include "base/fd.h"
+#include "base/process.h"
 
 enum {
-	PROC_FILE_BYTES_MAX = 64 << 10,
 	PROCESSES_MAX = 256
 };
 
@@ -22,14 +22,6 @@ struct probe {
 	struct stat terminal;
 	int visited;
 };
-
-static bool read_proc(struct buffer *out, pid_t pid, const char *name)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/%s", pid, pid, name);
-	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	return fd >= 0 && fd_read_all(out, fd, PROC_FILE_BYTES_MAX) == 0 && out->len > 0;
-}
 
 static bool is_terminal(const struct probe *probe, pid_t pid, unsigned long fd)
 {
@@ -58,7 +50,8 @@ static bool is_reading(const struct probe *probe, pid_t pid)
 	char *rest;
 
 	/* "NUMBER FIRST-ARGUMENT ..." while it is blocked, else "running". */
-	if (getpgid(pid) != probe->group || !read_proc(&call, pid, "syscall"))
+	if (getpgid(pid) != probe->group || process_read_file(&call, pid, "syscall") < 0 ||
+	    !call.len)
 		return false;
 
 	const long number = strtol(call.data, &rest, 10);
@@ -79,7 +72,7 @@ static bool search(struct probe *probe, pid_t pid)
 		return false;
 	if (is_reading(probe, pid))
 		return true;
-	if (!read_proc(&children, pid, "children"))
+	if (process_read_file(&children, pid, "children") < 0 || !children.len)
 		return false;
 	for (char *at = children.data;;) {
 		const pid_t child = (pid_t)strtol(at, &at, 10);

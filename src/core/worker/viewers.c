@@ -158,8 +158,10 @@ void viewers_handle(struct viewers *viewers, const struct message *message)
 			viewer->unacknowledged = false;
 		viewers_changed(viewers);
 		break;
-	case MSG_RESIZE:
+	case MSG_AUDIENCE:
 		take_colours(worker->term, &message->body);
+		break;
+	case MSG_RESIZE:
 		resize(viewers, message->peer, fields_get_int(&message->body, "cols", 0),
 		       fields_get_int(&message->body, "rows", 0));
 		break;

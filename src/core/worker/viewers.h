@@ -7,7 +7,7 @@
 struct viewers *viewers_new(struct worker *worker);
 void viewers_free(struct viewers *viewers);
 
-/* Takes MSG_WATCH, MSG_UNWATCH, MSG_FRAME_ACK, MSG_RESIZE, MSG_SNAPSHOT and MSG_PEER_GONE. */
+/* Takes MSG_WATCH, _UNWATCH, _FRAME_ACK, _RESIZE, _SNAPSHOT, _AUDIENCE and _PEER_GONE. */
 void viewers_handle(struct viewers *viewers, const struct message *message);
 
 /* The terminal has changed: sends frames now or shortly. */

@@ -104,6 +104,9 @@ static void on_message(void *context, const struct message *message)
 		shells_handle(worker->shells, message);
 		break;
 	case MSG_AUDIENCE:
+		viewers_handle(worker->viewers, message);
+		network_handle(worker->network, message);
+		break;
 	case MSG_ANSWER:
 	case MSG_FORWARD:
 		network_handle(worker->network, message);
