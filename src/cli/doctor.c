@@ -1,5 +1,4 @@
-/* paddock doctor: checks what paddock needs of this machine, and says how to mend what is missing.
- */
+/* paddock doctor: checks what paddock needs of this machine, and names each remedy. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,8 +16,11 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/print.h"
+#include "core/agent/spec.h"
 #include "core/config/config.h"
 #include "core/home.h"
+#include "core/profile/definition.h"
+#include "core/profile/profile.h"
 #include "core/sandbox/bwrap.h"
 #include "core/sandbox/remedy.h"
 #include "core/sandbox/root.h"
@@ -109,8 +111,7 @@ static void check_store(struct patient *patient)
 	else if (err.code == EUCLEAN)
 		report(patient, VERDICT_FAILED, "store",
 		       "%s is damaged; restore it from a backup, or set PADDOCK_HOME to a new "
-		       "directory "
-		       "and copy unapplied work from %s",
+		       "directory and copy unapplied work from %s",
 		       path, patient->home.agents);
 	else
 		report(patient, VERDICT_FAILED, "store", "%s", err.message);
@@ -231,8 +232,7 @@ static void check_root(struct patient *patient)
 	else
 		report(patient, VERDICT_NOTE, "root",
 		       "idmapped mounts fail here, so root's private files are hidden only as "
-		       "found at "
-		       "each start; run paddock as an ordinary user");
+		       "found at each start; run paddock as an ordinary user");
 }
 
 static void report_limit(struct patient *patient, const char *subject, const char *cap,
@@ -267,6 +267,35 @@ static void check_limits(struct patient *patient)
 	             methods.memory);
 }
 
+/* Nobody has every agent program, so one that could not start is only a note. */
+static void check_profile(struct patient *patient, const char *name)
+{
+	AUTO_DEFINITION struct definition definition = { 0 };
+	AUTO_AGENT_SPEC struct agent_spec spec = { .profile = xstrdup(name) };
+	AUTO_STRLIST struct strlist env = { 0 };
+	struct error err;
+
+	if (definition_load(&definition, &patient->config, name, &err) < 0)
+		report(patient, VERDICT_FAILED, "profile", "%s", err.message);
+	else if (profile_apply(&spec, &env, PROFILE_TERMINAL, &patient->config, &patient->home,
+	                       &err) < 0)
+		report(patient, VERDICT_NOTE, "profile", "%s", err.message);
+	else if (spec.key_name)
+		report(patient, VERDICT_OK, "profile", "%s, with %s", name, spec.key_name);
+	else
+		report(patient, VERDICT_OK, "profile", "%s%s", name,
+		       spec.shared_dirs.count ? ", signed in" : "");
+}
+
+static void check_profiles(struct patient *patient)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	definition_list(&names, &patient->config);
+	for (size_t i = 0; i < names.count; i++)
+		check_profile(patient, names.items[i]);
+}
+
 static void check_terminal(struct patient *patient)
 {
 	struct error err;
@@ -297,6 +326,8 @@ static int run_doctor(UNUSED const struct args *args, struct error *err)
 	if (patient.has_config)
 		check_limits(&patient);
 	check_terminal(&patient);
+	if (patient.has_config)
+		check_profiles(&patient);
 	config_free(&patient.config);
 	home_free(&patient.home);
 	fflush(stdout);
@@ -309,9 +340,8 @@ static int run_doctor(UNUSED const struct args *args, struct error *err)
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "check that this machine can run agents",
-	.details =
-		"Builds a real sandbox, and checks the state directory, the store, the\n"
-		"configuration, the limits and the terminal. Each failure comes with its remedy.\n"
-		"Exits 1 if any check failed; a note is no failure.",
+	.details = "Builds a real sandbox, and checks the state directory, the store, the\n"
+		   "configuration, the limits, the terminal and each profile. Each failure comes\n"
+		   "with its remedy. Exits 1 if any check failed; a note is no failure.",
 	.run = run_doctor,
 };

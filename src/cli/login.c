@@ -1,5 +1,4 @@
-/* paddock login: the profile's own sign-in, as an agent with an empty workspace and the host's
- * network. */
+/* paddock login: runs a profile's sign-in as an agent, on no files and the host's network. */
 #include <fcntl.h>
 
 #include "base/file.h"
@@ -10,6 +9,9 @@
 #include "core/client/control.h"
 #include "core/client/draft.h"
 #include "core/client/launch.h"
+#include "core/config/config.h"
+#include "core/profile/definition.h"
+#include "core/profile/dwelling.h"
 
 static const char *const proxy_variables[] = { "HTTPS_PROXY", "https_proxy", "HTTP_PROXY",
 	                                       "http_proxy",  "NO_PROXY",    "no_proxy" };
@@ -36,7 +38,25 @@ static int start(struct id_list *out, struct client *client, const char *profile
 	return launch_await(client, out->items[0], &print_progress, err);
 }
 
-/* Its agent has served once it has ended. */
+/* A program may exit with 0 although nobody signed in, so look for the file that a login leaves. */
+static int check_proof(const struct home *home, const char *profile, struct error *err)
+{
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_DEFINITION struct definition definition = { 0 };
+	AUTO_AGENT_SPEC struct agent_spec spec = { .profile = xstrdup(profile) };
+
+	if (config_load(&config, home, err) < 0 ||
+	    definition_load(&definition, &config, profile, err) < 0)
+		return -1;
+	strlist_add_all(&spec.state_dirs, strlist_items(&definition.state));
+	strlist_add_all(&spec.shared_dirs, strlist_items(&definition.login_shared));
+	if (dwelling_has_file(&spec, home, definition.login_proof))
+		return 0;
+	return error_set(err, "the sign-in to %s ended without a login: it left no %s", profile,
+	                 definition.login_proof);
+}
+
+/* Discards the sign-in's agent, which has served once it has ended, and says how it went. */
 static int conclude(const struct id_list *ids, const char *profile, struct error *err)
 {
 	AUTO_CLIENT struct client *client = NULL;
@@ -59,6 +79,8 @@ static int conclude(const struct id_list *ids, const char *profile, struct error
 	if (agent->state != AGENT_DONE)
 		return error_set(err, "the sign-in to %s %s: %s", profile,
 		                 agent_state_names[agent->state], agent->reason);
+	if (check_proof(client_home(client), profile, err) < 0)
+		return -1;
 	print_line("Signed in. New %s agents use this login unless an API key is set.", profile);
 	return 0;
 }

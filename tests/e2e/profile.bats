@@ -106,6 +106,21 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 	assert_equal "$(cat "$HOME/.toy/token")" operator
 }
 
+@test "a sign-in that leaves no login fails, and doctor says which profiles can start" {
+	run -0 paddock doctor
+	grep -qE '^note +profile .*toy: it has no key' <<<"$output"
+	grep -qE '^note +profile .*claude is not installed' <<<"$output"
+	TOY_KEY=k run -0 paddock doctor
+	grep -qE '^ok +profile +toy, with TOY_KEY$' <<<"$output"
+	sed -i.kept '/^login)/d' "$HOME/installed/toy"
+	run -1 paddock login toy
+	assert_contains "$output" 'ended without a login'
+	mv "$HOME/installed/toy.kept" "$HOME/installed/toy"
+	paddock login toy
+	run -0 paddock doctor
+	grep -qE '^ok +profile +toy, signed in$' <<<"$output"
+}
+
 @test "status comes from OSC 7501, then the rules, then activity, and notify tells of it" {
 	echo "notify: echo \"\$PADDOCK_AGENT|\$PADDOCK_MESSAGE\" >>$SCRATCH/notes" >>"$PADDOCK_HOME/config.yaml"
 	TOY_KEY=k paddock run --detach --name a toy 'read _; printf "\033]0;Busy\007"; read _; echo "Allow?"; read _
