@@ -284,12 +284,12 @@ libpaddock_a_SOURCES += \
 	src/cli/cache.c src/cli/cancel.c src/cli/cancel.h src/cli/checkpoints.c \
 	src/cli/command.c src/cli/command.h src/cli/commands.c src/cli/commands.h \
 	src/cli/console.c src/cli/console.h src/cli/demo.c src/cli/diff.c src/cli/diff_print.c \
-	src/cli/diff_print.h src/cli/doctor.c src/cli/export.c src/cli/forward.c src/cli/gc.c \
+	src/cli/diff_print.h src/cli/discard.c src/cli/doctor.c src/cli/export.c src/cli/forward.c src/cli/gc.c \
 	src/cli/headless.c src/cli/headless.h src/cli/help.c src/cli/help.h src/cli/log.c \
 	src/cli/login.c src/cli/ls.c src/cli/ls.h src/cli/plan.c src/cli/print.c src/cli/print.h \
 	src/cli/replay.c src/cli/replay.h src/cli/resource.c src/cli/review_commands.h \
 	src/cli/run.c src/cli/search.c src/cli/session.c src/cli/session.h src/cli/sessions.c \
-	src/cli/shell.c src/cli/subject.c src/cli/subject.h src/cli/trust.c
+	src/cli/shell.c src/cli/subject.c src/cli/subject.h src/cli/trust.c src/cli/wait.c
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \

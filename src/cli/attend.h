@@ -21,8 +21,7 @@ enum attendance {
 			"terminal)"                                                           \
 	}
 
-/* Call it before starting any: it fails if the console could not open. Gives 0 or what run() would.
- */
+/* Call it before starting any, since the console may fail. Gives 0 or what run() would. */
 int attend_choose(enum attendance *out, const struct args *args, struct error *err);
 
 /* Gives what run() would. May close *CLIENT. */

@@ -114,7 +114,11 @@ static void put_header(const struct diff_file *file, const struct diff_stat *sta
 	}
 }
 
-int diff_print_lines(struct diff *diff, bool colour, struct error *err)
+/* Loads each included file in turn. */
+static int visit_files(struct diff *diff,
+                       void (*visit)(void *context, const struct diff_file *file,
+                                     const struct diff_text *text),
+                       void *context, struct error *err)
 {
 	for (size_t i = 0; i < diff_file_count(diff); i++) {
 		const struct diff_text *text;
@@ -123,15 +127,28 @@ int diff_print_lines(struct diff *diff, bool colour, struct error *err)
 			continue;
 		if (diff_load(&text, diff, i, err) < 0)
 			return -1;
-		put_header(diff_file(diff, i), &text->stat, colour);
-		for (const struct diff_hunk *hunk = text->hunks;
-		     hunk < text->hunks + text->hunk_count; hunk++) {
-			put_styled(colour, CYAN, xstrdup(hunk->header));
-			for (size_t n = 0; n < hunk->line_count; n++)
-				put_line(text, hunk->first_line + n, colour);
-		}
+		visit(context, diff_file(diff, i), text);
 	}
 	return 0;
+}
+
+static void put_file(void *context, const struct diff_file *file, const struct diff_text *text)
+{
+	const bool colour = *(const bool *)context;
+
+	put_header(file, &text->stat, colour);
+	for (size_t i = 0; i < text->hunk_count; i++) {
+		const struct diff_hunk *hunk = &text->hunks[i];
+
+		put_styled(colour, CYAN, xstrdup(hunk->header));
+		for (size_t n = 0; n < hunk->line_count; n++)
+			put_line(text, hunk->first_line + n, colour);
+	}
+}
+
+int diff_print_lines(struct diff *diff, bool colour, struct error *err)
+{
+	return visit_files(diff, put_file, &colour, err);
 }
 
 struct stat_row {
@@ -154,8 +171,10 @@ static void stat_table_free(struct stat_table *table)
 	strlist_free(&table->names);
 }
 
-static void add_row(struct stat_table *table, const struct diff_file *file, struct diff_stat stat)
+static void add_row(void *context, const struct diff_file *file, const struct diff_text *text)
 {
+	struct stat_table *table = context;
+	const struct diff_stat stat = text->stat;
 	char *name = text_scrub(file->status == DIFF_RENAMED
 	                                ? xasprintf("%s => %s", file->old_path, file->path)
 	                                : xstrdup(file->path));
@@ -209,15 +228,8 @@ int diff_print_stat(struct diff *diff, bool colour, struct error *err)
 {
 	CLEANUP(stat_table_free) struct stat_table table = { 0 };
 
-	for (size_t i = 0; i < diff_file_count(diff); i++) {
-		const struct diff_text *text;
-
-		if (!diff_is_included(diff, i))
-			continue;
-		if (diff_load(&text, diff, i, err) < 0)
-			return -1;
-		add_row(&table, diff_file(diff, i), text->stat);
-	}
+	if (visit_files(diff, add_row, &table, err) < 0)
+		return -1;
 
 	const size_t count = table.names.count;
 
@@ -240,7 +252,7 @@ int diff_print_stat(struct diff *diff, bool colour, struct error *err)
 	return 0;
 }
 
-void diff_print_omitted(const struct diff *diff)
+size_t diff_print_omitted(const struct diff *diff)
 {
 	AUTO_STRLIST struct strlist omitted = { 0 };
 
@@ -249,4 +261,5 @@ void diff_print_omitted(const struct diff *diff)
 		print_note("left out, and only in the workspace: %s", omitted.items[i]);
 	if (omitted.count > OMITTED_NAMED_MAX)
 		print_note("left out %zu more", omitted.count - OMITTED_NAMED_MAX);
+	return omitted.count;
 }

@@ -1,8 +1,8 @@
-/* A diff for people to read, with nothing in it that a terminal would act on but our own colours.
- */
+/* A diff for people to read. A terminal acts on nothing in it but our own colours. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct diff;
 struct error;
@@ -11,5 +11,5 @@ struct error;
 int diff_print_lines(struct diff *diff, bool colour, struct error *err);
 int diff_print_stat(struct diff *diff, bool colour, struct error *err);
 
-/* Notes on stderr each path of the workspaces that DIFF cannot have. */
-void diff_print_omitted(const struct diff *diff);
+/* Notes on stderr each path of the workspaces that DIFF cannot have, and counts them. */
+size_t diff_print_omitted(const struct diff *diff);

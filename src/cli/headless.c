@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/cancel.h"
 #include "cli/command.h"
@@ -136,9 +135,7 @@ static void say_how_it_ended(const struct headless *headless, const struct agent
 	if (agent->state == AGENT_FAILED && agent->exit_code < 0)
 		print_note("cannot start %s: %s", agent->name, agent->reason);
 	else if (agent->state != AGENT_DONE && !own_status)
-		print_note("%s %s%s %s", agent->name, agent_state_names[agent->state],
-		           text_starts_with(agent->reason ? agent->reason : "", "by ") ? "" : ":",
-		           agent->reason ? agent->reason : "");
+		print_ending(agent);
 }
 
 /* Gives 1 if there may be more to do at once. */

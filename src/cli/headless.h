@@ -17,7 +17,6 @@ struct headless_options {
 	void (*on_change)(struct client *client, const struct agent_info *agent);
 };
 
-/* The client must follow the list. Gives the first exit status that is not 0, or what run() would.
- */
+/* CLIENT must follow the list. Gives the first exit status but 0, or what run() would. */
 int headless_run(struct client *client, const struct id_list *agents,
                  const struct headless_options *options, struct error *err);

@@ -11,6 +11,7 @@
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/review/forecast.h"
+#include "tui/badge.h"
 
 enum column {
 	NAME,
@@ -90,7 +91,7 @@ static void fill_row(char *row[COLUMNS], const struct agent_info *agent, const c
 	if (agent->tokens >= 0)
 		row[TOKENS] = xasprintf("%" PRId64, agent->tokens);
 	if (agent->cost_micro_usd >= 0)
-		row[COST] = xasprintf("$%.2f", (double)agent->cost_micro_usd / 1e6);
+		row[COST] = xstrdup(badge_cost(agent->cost_micro_usd).text);
 	row[TIME] = xstrdup(units_duration(until_ms - agent->started_ms).text);
 	row[WHERE] = xstrdup(path_name(agent->boundary));
 	row[NOTE] = describe_note(agent, conflict);
@@ -111,8 +112,8 @@ static void print_total(const struct agent_list *agents)
 				(cost_micro_usd < 0 ? 0 : cost_micro_usd) + agent->cost_micro_usd;
 	}
 	if (reporting > 1 && cost_micro_usd >= 0)
-		print_line("Reported in all: %" PRId64 " tokens, $%.2f", tokens,
-		           (double)cost_micro_usd / 1e6);
+		print_line("Reported in all: %" PRId64 " tokens, %s", tokens,
+		           badge_cost(cost_micro_usd).text);
 	else if (reporting > 1)
 		print_line("Reported in all: %" PRId64 " tokens", tokens);
 }

@@ -11,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "store/agent_info.h"
 
 /* Of the step on the terminal's last line, if there is one. */
 static size_t step_width;
@@ -75,6 +76,14 @@ void print_note(const char *format, ...)
 	va_start(args, format);
 	write_scrubbed(stderr, "paddock: ", "\n", format, args);
 	va_end(args);
+}
+
+void print_ending(const struct agent_info *agent)
+{
+	const char *reason = agent->reason ? agent->reason : "";
+	const char *joint = !*reason ? "" : text_starts_with(reason, "by ") ? " " : ": ";
+
+	print_note("%s %s%s%s", agent->name, agent_state_names[agent->state], joint, reason);
 }
 
 static void show_step(UNUSED void *context, const char *text)

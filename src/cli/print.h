@@ -9,10 +9,14 @@
 #include "base/progress.h"
 #include "base/strlist.h"
 
+struct agent_info;
+
 /* One scrubbed line on stdout. */
 void print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* One scrubbed line on stderr, after "paddock: ". */
 void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The note that says how an agent ended: "fix stopped by the operator". */
+void print_ending(const struct agent_info *agent);
 
 /* Notices go to stderr. So do steps, each over the last, if stderr is a terminal. */
 extern const struct progress print_progress;

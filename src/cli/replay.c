@@ -84,11 +84,9 @@ const struct command replay_command = {
 	.name = "replay",
 	.operands = "[SESSION|NAME|FILE]",
 	.summary = "play a session, an agent or a file",
-	.details = "Plays the latest session by default. An agent plays across its resumes; "
-		   "NAME@SESSION\n"
-		   "is an earlier one of that name. FILE is a recording or an asciicast. It starts "
-		   "no\n"
-		   "agent and changes nothing. Without a terminal it acts as with --screen.",
+	.details = "Plays the latest session by default. An agent plays across its resumes, and\n"
+		   "NAME@SESSION is an earlier one of that name. FILE is a recording or an\n"
+		   "asciicast. Without a terminal it acts as with --screen.",
 	.options =
 		(const struct option_spec[]){
 			{ "at", "SECONDS", "begin there, paused: 12.5, or 1h30m" },

@@ -77,9 +77,10 @@ const struct command search_command = {
 	.name = "search",
 	.operands = "TEXT",
 	.summary = "find text that was on any agent's screen",
-	.details = "Searches every session, also where colours or cursor moves split the text. "
-		   "Without\n"
-		   "a capital, case is ignored. Give a hit's name and --at to `paddock replay`.",
+	.details =
+		"Searches every session, also where colours or cursor moves split the text.\n"
+		"Case is ignored unless TEXT has a capital. To see a hit, give its name and --at\n"
+		"to `paddock replay`.",
 	.options =
 		(const struct option_spec[]){
 			{ "json", NULL, "print an array of hits" },

@@ -84,8 +84,7 @@ static int shell(const struct args *args, struct error *err)
 	                               : run_script(&subject, buffer_text(&script), err);
 	struct error ignored;
 
-	/* So that the next command finds the workspace free, and what the shell did checkpointed.
-	 */
+	/* Waits until the shell's work is checkpointed and the workspace is free. */
 	client_call(NULL, subject.client, MSG_LEAVE, subject.agent.id, NULL, &ignored);
 	return status;
 }

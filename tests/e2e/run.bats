@@ -128,6 +128,59 @@ load helpers
 	await nothing_survives
 }
 
+@test "discard asks before it stops a running agent" {
+	start_agent busy sleep "$MARK"
+	open_terminal 80 10 'paddock discard busy; echo "first: $?"; paddock discard busy'
+	await_screen 'busy is still .*Stop it and discard it'
+	press n Enter
+	await_screen 'first: 1'
+	assert_contains 'working idle' "$(agent_field busy state)"
+	press y Enter
+	await_screen 'exit: 0'
+	assert_equal "$(paddock ls --json)" '[]'
+}
+
+@test "discard takes several names, and none if one is mistyped" {
+	finish_agent one true
+	finish_agent two true
+	finish_agent dirty 'echo x >new'
+	run -1 paddock discard one tow
+	assert_equal "$(paddock ls --json | jq length)" 3
+	run -1 paddock discard one dirty two one
+	assert_equal "$(paddock ls --json | jq -c 'map(.name)')" '["dirty"]'
+	run -2 paddock discard
+	run -2 paddock discard --ended dirty
+}
+
+@test "discard --ended spares unapplied work, and what is still to be run or resumed" {
+	cat >"$SCRATCH/plan.yaml" <<-EOF
+		tasks:
+		  - {name: needed, command: "true"}
+		  - {name: paused, command: sleep $MARK}
+		  - {name: later, command: "true", needs: [needed, paused]}
+	EOF
+	paddock plan --detach "$SCRATCH/plan.yaml"
+	await_state needed 'done'
+	paddock quit
+	finish_agent clean true
+	finish_agent dirty 'echo x >new'
+	start_agent busy sleep "$MARK"
+	run -0 paddock discard --ended
+	assert_equal "$output" $'discarded clean\nkept dirty: it has unapplied work'
+	run -0 paddock discard --ended --force
+	assert_equal "$(paddock ls --json | jq -r '.[].name' | xargs)" 'needed paused later busy'
+}
+
+@test "wait tells of a bad end, and a terminal gets no empty rows from screen" {
+	start_agent bad sh -c 'echo oops; exit 3'
+	run -0 paddock wait bad
+	assert_equal "$output" 'paddock: bad failed: exit status 3'
+	assert_equal "$(paddock screen bad | wc -l)" 40
+	open_terminal 80 10 'paddock screen bad'
+	await_screen 'exit: 0'
+	assert_equal "$(screen_text)" $'oops\nexit: 0'
+}
+
 @test "setup runs first and only once, and its failure is the reason" {
 	configure <<<'setup: echo ready >>log'
 	finish_agent first 'cat log'

@@ -46,6 +46,8 @@ load helpers
 	run paddock diff plumber
 	assert_contains "$output" "a FIFO"
 	run -1 paddock discard plumber
+	assert_contains "$output" 'pipe: a FIFO'
+	assert_contains "$output" 'unapplied work (1 file that no checkpoint can hold)'
 	paddock discard plumber --force
 	test ! -e "$PADDOCK_HOME/stores"
 }
