@@ -58,19 +58,6 @@ void scratch_release(struct scratch *scratch)
 	errno = saved;
 }
 
-int scratch_adopt(const struct scratch *scratch, const char *path, struct error *err)
-{
-	for (unsigned n = 0;; n++) {
-		AUTO_FREE char *name = xasprintf("adopted%u", n);
-
-		if (faccessat(scratch->fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-			continue;
-		if (renameat(AT_FDCWD, path, scratch->fd, name) < 0 && errno != ENOENT)
-			return error_sys(err, "cannot remove %s", path);
-		return 0;
-	}
-}
-
 /* Whether NAME is debris. If so, *LOCK_FD keeps other sweeps away from it. */
 static bool claim(int *lock_fd, int root_fd, const char *name)
 {
@@ -80,19 +67,6 @@ static bool claim(int *lock_fd, int root_fd, const char *name)
 		return false;
 	*lock_fd = open_locked(root_fd, name, LOCK_EX | LOCK_NB);
 	return *lock_fd >= 0 || errno == ENOTDIR || errno == EACCES;
-}
-
-bool scratch_has_debris(const char *root)
-{
-	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, root);
-
-	for (const struct dirent *entry; dir && (entry = fd_read_dir(dir));) {
-		AUTO_FD int lock_fd = -1;
-
-		if (claim(&lock_fd, dirfd(dir), entry->d_name))
-			return true;
-	}
-	return false;
 }
 
 int scratch_sweep(const char *root, struct error *err)

@@ -23,9 +23,5 @@ struct scratch {
 int scratch_create(struct scratch *out, const char *root, const char *label, struct error *err);
 void scratch_release(struct scratch *scratch);
 
-/* Moves PATH, which may be missing, into SCRATCH: it is gone at once, and deleted with SCRATCH. */
-int scratch_adopt(const struct scratch *scratch, const char *path, struct error *err);
-
-bool scratch_has_debris(const char *root);
 /* Removes everything under ROOT that no live process holds. Goes on after an error. */
 int scratch_sweep(const char *root, struct error *err);

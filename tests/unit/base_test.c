@@ -98,9 +98,7 @@ static void a_sweep_takes_debris_and_spares_the_living(UNUSED void **state)
 	struct error err;
 
 	assert_ok(scratch_create(&live, "tmp", "live", &err), &err);
-	assert_false(scratch_has_debris("tmp"));
 	sh("mkdir -p tmp/dead/x");
-	assert_true(scratch_has_debris("tmp"));
 	assert_ok(scratch_sweep("tmp", &err), &err);
 	assert_string_equal(sh("ls tmp | cut -c1-5; stat -c %%a tmp/*"), "live-\n700\n");
 	scratch_release(&live);

@@ -207,12 +207,7 @@ int root_enter(struct root_trees *trees)
 		    move_mount(trees->fds[i], "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 			return -1;
 	}
-	root_close(trees);
-	return 0;
-}
-
-void root_close(struct root_trees *trees)
-{
 	while (trees->count > 0)
 		fd_close(&trees->fds[--trees->count]);
+	return 0;
 }

@@ -37,5 +37,3 @@ void root_confine(struct root_trees *out, struct layout *layout);
  * it closes, and read-only device nodes. Gives -1 and sets errno.
  */
 int root_enter(struct root_trees *trees);
-
-void root_close(struct root_trees *trees);

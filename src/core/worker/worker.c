@@ -184,10 +184,6 @@ int worker_main(void)
 	assemble(&worker);
 	event_base_dispatch(worker.base);
 	channel_flush(worker.channel, LAST_WORDS_MS);
-	/* A quit waits for every worker, and the libraries' destructors are much of an exit's cost.
-	 */
-	if (!worker.exited_ns && !worker.sandbox)
-		_exit(EXIT_SUCCESS);
 	take_apart(&worker);
 	return EXIT_SUCCESS;
 }
