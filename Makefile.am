@@ -258,7 +258,8 @@ libpaddock_a_SOURCES += \
 	src/tui/live/attention.h src/tui/live/cache_view.c src/tui/live/cache_view.h \
 	src/tui/live/conflicts.c src/tui/live/conflicts.h src/tui/live/desk.c \
 	src/tui/live/desk.h src/tui/live/form.c src/tui/live/form.h src/tui/live/log_view.c \
-	src/tui/live/log_view.h src/tui/live/screens.c src/tui/live/screens.h \
+	src/tui/live/log_view.h src/tui/live/question.c src/tui/live/question.h \
+	src/tui/live/screens.c src/tui/live/screens.h \
 	src/tui/live/typing.c src/tui/live/typing.h
 
 libpaddock_a_SOURCES += \
@@ -270,12 +271,17 @@ libpaddock_a_SOURCES += \
 
 libpaddock_a_SOURCES += \
 	src/tui/review/agent_view.c src/tui/review/agent_view.h src/tui/review/apply_dialog.c \
-	src/tui/review/apply_dialog.h src/tui/review/code.c src/tui/review/code.h \
-	src/tui/review/comment.c src/tui/review/compare.c src/tui/review/diff_layout.c \
+	src/tui/review/apply_dialog.h src/tui/review/apply_job.c src/tui/review/apply_job.h \
+	src/tui/review/card.c src/tui/review/card.h src/tui/review/checkpoint_list.c \
+	src/tui/review/checkpoint_list.h \
+	src/tui/review/code.c src/tui/review/code.h \
+	src/tui/review/comment.c src/tui/review/compare.c src/tui/review/diff_apply.c \
+	src/tui/review/diff_keys.c src/tui/review/diff_layout.c \
 	src/tui/review/diff_view.c src/tui/review/diff_view.h src/tui/review/document.c \
 	src/tui/review/document.h src/tui/review/file_list.c src/tui/review/file_list.h \
 	src/tui/review/label.c src/tui/review/label.h src/tui/review/pager.c \
-	src/tui/review/pager.h src/tui/review/picks.c src/tui/review/picks.h \
+	src/tui/review/pager.h src/tui/review/pager_load.c src/tui/review/picks.c \
+	src/tui/review/picks.h \
 	src/tui/review/review.h src/tui/review/row.c src/tui/review/row.h src/tui/review/sheet.c \
 	src/tui/review/sheet.h src/tui/review/timeline.c
 

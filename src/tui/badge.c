@@ -1,6 +1,7 @@
 #include "tui/badge.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/path.h"
@@ -75,6 +76,41 @@ struct units_text badge_cost(int64_t micro_usd)
 	struct units_text out;
 	snprintf(out.text, sizeof(out.text), "$%.2f", (double)micro_usd / 1e6);
 	return out;
+}
+
+void badge_detail(struct pen *pen, const struct agent_info *agent)
+{
+	const bool explained = agent->reason && *agent->reason && agent->state != AGENT_DONE;
+	const char *detail = agent->question ? agent->question
+	                     : explained     ? agent->reason
+	                                     : agent->command;
+	pen_bytes(pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
+}
+
+void badge_tally(struct pen *pen, const struct badge_tally *tally)
+{
+	/* What needs the operator comes early, since the line is cut at its end. */
+	static const enum agent_state order[] = {
+		AGENT_WORKING, AGENT_WAITING, AGENT_CRASHED, AGENT_FAILED,  AGENT_STARTING,
+		AGENT_IDLE,    AGENT_QUEUED,  AGENT_DONE,    AGENT_STOPPED, AGENT_INTERRUPTED,
+	};
+	_Static_assert(COUNT_OF(order) == COUNT_OF(tally->states), "every state has its place");
+	const int start = pen->x;
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		if (!tally->states[order[i]])
+			continue;
+		AUTO_FREE char *count =
+			xasprintf("%zu %s", tally->states[order[i]], agent_state_names[order[i]]);
+		if (pen->x > start) {
+			if (pen_room(pen) < (int)(strlen(" . ") + strlen(count))) {
+				pen_space(pen, 1);
+				pen_glyph(pen, ROLE_MUTED, GLYPH_ELLIPSIS);
+				return;
+			}
+			pen_dot(pen);
+		}
+		pen_text(pen, badge_role(order[i]), count);
+	}
 }
 
 const char *badge_repository(const struct agent_info *agent)

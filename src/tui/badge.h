@@ -28,5 +28,15 @@ struct units_text badge_cost(int64_t micro_usd);
 /* "950", "12k", "3M" */
 struct units_text badge_count(int64_t count);
 
+/* In one line: what it asks for, why it is in its state, or else its command. */
+void badge_detail(struct pen *pen, const struct agent_info *agent);
+
+/* "3 working · 1 waiting", from a count for each state. Those that do not fit are left out whole.
+ */
+struct badge_tally {
+	size_t states[AGENT_CRASHED + 1];
+};
+void badge_tally(struct pen *pen, const struct badge_tally *tally);
+
 /* The last component of its boundary. */
 const char *badge_repository(const struct agent_info *agent);

@@ -1,6 +1,5 @@
 #include "tui/board.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "tui/badge.h"
@@ -229,16 +228,11 @@ bool board_draw(struct board *board, struct canvas *canvas, struct rect area, in
 
 void board_summary(const struct board *board, struct pen *pen)
 {
-	/* What needs the operator comes early, since the line is cut at its end. */
-	static const enum agent_state order[] = {
-		AGENT_WORKING, AGENT_WAITING, AGENT_CRASHED, AGENT_FAILED,  AGENT_STARTING,
-		AGENT_IDLE,    AGENT_QUEUED,  AGENT_DONE,    AGENT_STOPPED, AGENT_INTERRUPTED,
-	};
-	int counts[COUNT_OF(order)] = { 0 };
+	struct badge_tally tally = { 0 };
 	int64_t cost = -1;
 	for (size_t i = 0; i < board->lineup.count; i++) {
 		const struct agent_info *agent = board->lineup.entries[i].agent;
-		counts[badge_state(agent)]++;
+		tally.states[badge_state(agent)]++;
 		if (agent->cost_micro_usd >= 0)
 			cost = MAX(cost, 0) + MIN(agent->cost_micro_usd, INT64_MAX >> 20);
 	}
@@ -246,20 +240,5 @@ void board_summary(const struct board *board, struct pen *pen)
 		pen_right(pen, ROLE_TEXT, badge_cost(cost).text);
 		pen_column_right(pen, 2);
 	}
-	const int start = pen->x;
-	for (size_t i = 0; i < COUNT_OF(order); i++) {
-		if (!counts[order[i]])
-			continue;
-		AUTO_FREE char *count =
-			xasprintf("%d %s", counts[order[i]], agent_state_names[order[i]]);
-		if (pen->x > start) {
-			if (pen_room(pen) < (int)(strlen(" . ") + strlen(count))) {
-				pen_space(pen, 1);
-				pen_glyph(pen, ROLE_MUTED, GLYPH_ELLIPSIS);
-				return;
-			}
-			pen_dot(pen);
-		}
-		pen_text(pen, badge_role(order[i]), count);
-	}
+	badge_tally(pen, &tally);
 }

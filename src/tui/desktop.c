@@ -32,8 +32,7 @@ void desktop_copy(const char *text, size_t len)
 	buffer_add_text(&out, "\033\\");
 	fd_write_all(STDOUT_FILENO, out.data, out.len);
 
-	/* By default tmux ignores that sequence. If this fails too, there is nothing more to try.
-	 */
+	/* By default tmux ignores that sequence. If this fails too, nothing else would work. */
 	if (getenv("TMUX")) {
 		const char *const argv[] = { "tmux", "load-buffer", "-w", "-", NULL };
 		struct error ignored;

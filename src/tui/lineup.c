@@ -227,13 +227,8 @@ static void draw_second_row(struct pen pen, const struct lineup_entry *entry,
 			pen_printf(&pen, marks->items[i].role, " %s", marks->items[i].words);
 		pen_space(&pen, 1);
 	}
-	const char *detail = agent->reason && *agent->reason && agent->state != AGENT_DONE
-	                             ? agent->reason
-	                             : agent->command;
-	if (agent->question)
-		detail = agent->question;
 	if (pen_room(&pen) >= 8)
-		pen_bytes(&pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
+		badge_detail(&pen, agent);
 }
 
 static void draw_heading(struct pen pen, const struct lineup *lineup,

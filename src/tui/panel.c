@@ -65,6 +65,12 @@ struct rect panel_dialog(struct canvas *canvas, struct rect area, const char *ti
 	return rect_inset(panel_titled(canvas, box, title, true), 2, margin);
 }
 
+void panel_choice(struct pen pen, const char *key, enum role role, const char *label)
+{
+	pen_printf(&pen, ROLE_KEY, "%-4s ", key);
+	pen_text(&pen, role, label);
+}
+
 void panel_tabs(struct pen *top, enum panel_tab current)
 {
 	if (pen_room(top) < TABS_WIDTH + TITLE_WIDTH_MIN)

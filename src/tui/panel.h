@@ -20,6 +20,9 @@ struct rect panel_titled(struct canvas *canvas, struct rect area, const char *ti
 struct rect panel_dialog(struct canvas *canvas, struct rect area, const char *title, int width,
                          int height);
 
+/* One of a dialog's answers, after its KEY. */
+void panel_choice(struct pen pen, const char *key, enum role role, const char *label);
+
 /* The views of one agent. */
 enum panel_tab {
 	PANEL_TAB_TERMINAL,

@@ -146,6 +146,19 @@ void pen_dot(struct pen *pen)
 	pen_space(pen, 1);
 }
 
+void pen_fact(struct pen *pen, enum role role, const char *text)
+{
+	if (pen_width(text, strlen(text)) + 3 > pen_room(pen))
+		return;
+	pen_glyph(pen, ROLE_MUTED, GLYPH_DOT);
+	pen_printf(pen, role, " %s ", text);
+}
+
+void pen_pointer(struct pen *pen, bool selected)
+{
+	pen_text(pen, ROLE_ACCENT, selected ? theme_glyph(GLYPH_POINTER) : " ");
+}
+
 struct pen pen_column(struct pen *pen, int width)
 {
 	struct pen column = *pen;
@@ -160,6 +173,13 @@ struct pen pen_column_right(struct pen *pen, int width)
 	pen->end -= MAX(MIN(width, pen_room(pen)), 0);
 	column.x = pen->end;
 	return column;
+}
+
+void pen_cell(struct pen *pen, int width, enum role role, const char *text)
+{
+	struct pen column = pen_column(pen, width - 1);
+	pen_text(&column, role, text);
+	pen_space(pen, 1);
 }
 
 void pen_right(struct pen *pen, enum role role, const char *text)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "tui/canvas.h"
@@ -32,11 +33,17 @@ void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count);
 void pen_space(struct pen *pen, int count);
 /* A dot with a space on either side. */
 void pen_dot(struct pen *pen);
+/* For a title that ends in a space: adds a dot, TEXT and a space, or nothing unless all fit. */
+void pen_fact(struct pen *pen, enum role role, const char *text);
+/* The first column of a list's row: the pointer if it is SELECTED. */
+void pen_pointer(struct pen *pen, bool selected);
 
 /* A pen for the next WIDTH columns, which PEN steps over: a table's column. */
 struct pen pen_column(struct pen *pen, int width);
 /* A pen for the last WIDTH columns, which PEN gives up. */
 struct pen pen_column_right(struct pen *pen, int width);
+/* Writes TEXT in the next WIDTH columns, of which the last stays blank. */
+void pen_cell(struct pen *pen, int width, enum role role, const char *text);
 /* Writes TEXT flush right, and gives up those columns. */
 void pen_right(struct pen *pen, enum role role, const char *text);
 

@@ -3,8 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/strlist.h"
 #include "core/term/key.h"
 #include "tui/editor.h"
+#include "tui/errand.h"
 #include "tui/panel.h"
 #include "tui/ui.h"
 #include "tui/view.h"
@@ -86,14 +88,12 @@ struct dialog {
 	const struct choice *choices;
 	char *verb;
 	struct choice confirmation[2];
-};
 
-static void draw_choice(struct pen pen, const char *key, enum role role, const char *label)
-{
-	struct pen column = pen_column(&pen, 5);
-	pen_text(&column, ROLE_KEY, key);
-	pen_text(&pen, role, label);
-}
+	/* The errand of a choice that has no callback. */
+	char *label;
+	struct strlist args;
+	void (*done)(struct view *owner, const struct errand_result *result);
+};
 
 static void dialog_draw(struct view *view, struct canvas *canvas, struct rect area)
 {
@@ -108,9 +108,9 @@ static void dialog_draw(struct view *view, struct canvas *canvas, struct rect ar
 	const struct rect answers = rect_cut_bottom(&inside, count + 1);
 	pen_wrap(canvas, inside, ROLE_TEXT, dialog->text);
 	for (int i = 0; i < count; i++)
-		draw_choice(pen_at(canvas, answers, i), (char[]){ dialog->choices[i].key, 0 },
-		            ROLE_TEXT, dialog->choices[i].label);
-	draw_choice(pen_at(canvas, answers, count), "esc", ROLE_MUTED, "go back");
+		panel_choice(pen_at(canvas, answers, i), (char[]){ dialog->choices[i].key, 0 },
+		             ROLE_TEXT, dialog->choices[i].label);
+	panel_choice(pen_at(canvas, answers, count), "esc", ROLE_MUTED, "go back");
 }
 
 static bool dialog_input(struct view *view, const struct key_event *event)
@@ -119,9 +119,17 @@ static bool dialog_input(struct view *view, const struct key_event *event)
 	if (event->type != INPUT_KEY)
 		return true;
 	view_close(view);
-	for (const struct choice *choice = dialog->choices; choice->key; choice++)
-		if (key_equal(event->key, (struct key){ choice->key }))
+	for (const struct choice *choice = dialog->choices; choice->key; choice++) {
+		if (!key_equal(event->key, (struct key){ choice->key }))
+			continue;
+		if (choice->chosen)
 			choice->chosen(dialog->owner);
+		else
+			errand_start(dialog->owner,
+			             &(struct errand_spec){ dialog->label,
+			                                    strlist_items(&dialog->args),
+			                                    dialog->done });
+	}
 	return true;
 }
 
@@ -131,6 +139,8 @@ static void dialog_free(struct view *view)
 	free(dialog->title);
 	free(dialog->text);
 	free(dialog->verb);
+	free(dialog->label);
+	strlist_free(&dialog->args);
 	free(dialog);
 }
 
@@ -158,6 +168,16 @@ void prompt_confirm(struct view *owner, const char *title, const char *text, con
 	dialog->verb = xstrdup(verb);
 	dialog->confirmation[0] = (struct choice){ 'y', dialog->verb, confirmed };
 	dialog->choices = dialog->confirmation;
+}
+
+void prompt_errand(struct view *owner, const char *title, const char *text, const char *verb,
+                   const struct errand_spec *errand)
+{
+	prompt_confirm(owner, title, text, verb, NULL);
+	struct dialog *dialog = (struct dialog *)ui_top(owner->ui);
+	dialog->label = xstrdup(errand->label);
+	strlist_add_all(&dialog->args, errand->args);
+	dialog->done = errand->done;
 }
 
 void prompt_choose(struct view *owner, const char *title, const char *text,

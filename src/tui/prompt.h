@@ -6,6 +6,7 @@
 
 #include "tui/keymap.h"
 
+struct errand_spec;
 struct view;
 
 extern const struct keymap prompt_keys;
@@ -17,6 +18,10 @@ void prompt_line(struct view *owner, const char *label, const char *initial,
 /* A dialog that `y` answers with VERB ("discard"); any other key declines. */
 void prompt_confirm(struct view *owner, const char *title, const char *text, const char *verb,
                     void (*confirmed)(struct view *owner));
+
+/* The same, where the answer is to run ERRAND, which is copied. */
+void prompt_errand(struct view *owner, const char *title, const char *text, const char *verb,
+                   const struct errand_spec *errand);
 
 struct choice {
 	char key;

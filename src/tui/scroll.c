@@ -1,6 +1,5 @@
 #include "tui/scroll.h"
 
-#include <stdbool.h>
 #include <sys/param.h>
 
 enum {
@@ -52,4 +51,13 @@ void scroll_move(struct scroll *scroll, enum motion motion)
 void scroll_pan(struct scroll *scroll, enum motion motion)
 {
 	scroll->cursor = scroll->first = moved(scroll, motion, scroll->first, last_first(scroll));
+}
+
+bool scroll_click(struct scroll *scroll, struct rect area, int x, int y)
+{
+	const size_t row = scroll->first + (y - area.y);
+	if (!rect_contains(area, x, y) || row >= scroll->count)
+		return false;
+	scroll->cursor = row;
+	return true;
 }

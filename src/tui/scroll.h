@@ -1,7 +1,10 @@
 /* A cursor in a list of rows, and the part of the list that is in sight. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+#include "tui/canvas.h"
 
 enum motion {
 	MOTION_UP,
@@ -29,3 +32,6 @@ void scroll_fit(struct scroll *scroll, size_t count, int height);
 void scroll_move(struct scroll *scroll, enum motion motion);
 /* Moves the list, for a view that shows no cursor. */
 void scroll_pan(struct scroll *scroll, enum motion motion);
+
+/* Puts the cursor on the row at this cell, of a list drawn in AREA. False if there is none. */
+bool scroll_click(struct scroll *scroll, struct rect area, int x, int y);

@@ -12,15 +12,6 @@ enum {
 	NOTE_ROWS_MAX = 4
 };
 
-/* Titles give up their less important parts whole. */
-static void add_fact(struct pen *pen, enum role role, const char *text)
-{
-	if (!text || pen_width(text, strlen(text)) + 3 > pen_room(pen))
-		return;
-	pen_glyph(pen, ROLE_MUTED, GLYPH_DOT);
-	pen_printf(pen, role, " %s ", text);
-}
-
 static void draw_title(const struct tile *tile, struct pen pen, int64_t now_ms)
 {
 	const struct agent_info *agent = tile->agent;
@@ -36,9 +27,10 @@ static void draw_title(const struct tile *tile, struct pen pen, int64_t now_ms)
 	}
 	pen_printf(&pen, ROLE_STRONG, " %s ", agent->name);
 	if (tile->alone)
-		add_fact(&pen, badge_role(state), agent_state_names[state]);
-	add_fact(&pen, ROLE_MUTED, agent->profile);
-	add_fact(&pen, ROLE_MUTED, badge_repository(agent));
+		pen_fact(&pen, badge_role(state), agent_state_names[state]);
+	if (agent->profile)
+		pen_fact(&pen, ROLE_MUTED, agent->profile);
+	pen_fact(&pen, ROLE_MUTED, badge_repository(agent));
 }
 
 static void add_figure(struct pen *pen, enum role role, const char *text, const char *unit)

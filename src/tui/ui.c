@@ -148,6 +148,13 @@ const struct keymap global_keys = {
 	},
 };
 
+const struct key_mouse *view_click(const struct key_event *event)
+{
+	const struct key_mouse *mouse = &event->mouse;
+	const bool pressed = event->type == INPUT_MOUSE && mouse->action == MOUSE_PRESS;
+	return pressed && mouse->button == MOUSE_LEFT ? mouse : NULL;
+}
+
 static void dispatch(struct view *view, const struct key_event *event)
 {
 	const struct view_type *type = view->type;
@@ -357,11 +364,6 @@ void ui_remove_task(struct ui *ui, struct ui_task *task)
 		link = &(*link)->next;
 	*link = task->next;
 	ui_redraw(ui);
-}
-
-const struct ui_task *ui_tasks(const struct ui *ui)
-{
-	return ui->tasks;
 }
 
 void ui_copy(struct ui *ui, const char *text, size_t len)

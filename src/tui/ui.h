@@ -73,8 +73,6 @@ struct ui_task {
 
 void ui_add_task(struct ui *ui, struct ui_task *task);
 void ui_remove_task(struct ui *ui, struct ui_task *task);
-/* The newest, or NULL. */
-const struct ui_task *ui_tasks(const struct ui *ui);
 
 /* Puts what the operator chose on the terminal's clipboard, and says so. */
 void ui_copy(struct ui *ui, const char *text, size_t len);

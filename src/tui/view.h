@@ -11,6 +11,7 @@
 #include "tui/scroll.h"
 
 struct key_event;
+struct key_mouse;
 struct pen;
 struct ui;
 
@@ -32,8 +33,7 @@ struct view_type {
 	void (*header)(struct view *view, struct pen *pen);
 	/* May write at the start of the hint line: a mode, a position. */
 	void (*status)(struct view *view, struct pen *pen);
-	/* May take the last row of the area, which messages then leave free. Gives whether it did.
-	 */
+	/* May take the area's last row, which messages then leave free. Gives whether it did. */
 	bool (*banner)(struct view *view, struct pen *pen);
 
 	/*
@@ -47,6 +47,9 @@ struct view_type {
 	/* Cancels the view's events and jobs, and frees it. */
 	void (*free)(struct view *view);
 };
+
+/* The place of a press of the left button; NULL for any other EVENT. */
+const struct key_mouse *view_click(const struct key_event *event);
 
 /* Takes VIEW off the stack. It is freed once the present callback has returned. */
 void view_close(struct view *view);

@@ -87,7 +87,7 @@ state_files() { (cd "$PADDOCK_HOME" && find . -type f ! -name 'paddock.db-*' -ex
 	press q
 	await_screen 'once upon a time'
 	press f
-	await_screen 'in checkpoint 1'
+	await_screen 'checkpoint 1\?'
 	press y
 	await sh -c 'paddock ls --json | jq -e "length == 2"'
 	fork=$(paddock ls --json | jq -r '.[1].name')

@@ -67,10 +67,10 @@ int control_send(struct client *client, int64_t agent, const char *text, struct 
 	return client_call(NULL, client, MSG_SEND, agent, &body, err);
 }
 
-static int read_recorded_screen(struct term **out, struct client *client,
-                                const struct agent_info *agent, int history_rows, struct error *err)
+int control_recorded_screen(struct term **out, const struct home *home,
+                            const struct agent_info *agent, int history_rows, struct error *err)
 {
-	AUTO_FREE char *recording = home_recording(client_home(client), agent->run_id);
+	AUTO_FREE char *recording = home_recording(home, agent->run_id);
 
 	if (player_final_screen(out, recording, history_rows, err) == 0)
 		return 0;
@@ -90,7 +90,7 @@ int control_screen(struct term **out, struct client *client, const struct agent_
 	    client_call(&saved, client, MSG_SNAPSHOT, agent->id, NULL, err) == 0)
 		return term_load(out, saved.bytes.data, saved.bytes.len, err);
 	/* Also when it has ended this very moment. */
-	return read_recorded_screen(out, client, agent, history_rows, err);
+	return control_recorded_screen(out, client_home(client), agent, history_rows, err);
 }
 
 int control_refresh(struct client *client, struct agent_info *agent, struct error *err)

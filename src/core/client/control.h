@@ -8,6 +8,7 @@ struct agent_info;
 struct agent_spec;
 struct client;
 struct error;
+struct home;
 struct progress;
 struct term;
 
@@ -28,6 +29,9 @@ int control_send(struct client *client, int64_t agent, const char *text, struct 
 /* Its screen now, or as it ended, with at least HISTORY_ROWS of its scrollback. Free *OUT. */
 int control_screen(struct term **out, struct client *client, const struct agent_info *agent,
                    int history_rows, struct error *err);
+/* The same from its recording alone, which needs no supervisor. */
+int control_recorded_screen(struct term **out, const struct home *home,
+                            const struct agent_info *agent, int history_rows, struct error *err);
 
 /*
  * Checkpoints it and tells the supervisor what it has changed and whether any of that is unapplied.

@@ -53,7 +53,7 @@ static bool has_rivals(const struct view *view)
 
 static bool is_asked(const struct view *view)
 {
-	return const_desk_of(view)->question;
+	return const_desk_of(view)->question.host;
 }
 
 static bool is_off_list(const struct view *view)
@@ -240,28 +240,19 @@ static void ask_discard(struct view *view)
 	prompt_confirm(view, title, text.data, "discard it", discard);
 }
 
-static void answer(struct view *view, const char *word)
-{
-	struct desk *desk = desk_of(view);
-	AUTO_FIELDS struct fields body = { 0 };
-	fields_add(&body, "question", desk->question);
-	fields_add(&body, "answer", word);
-	client_send(desk->client, MSG_ANSWER, desk->asker, &body);
-}
-
 static void allow_once(struct view *view)
 {
-	answer(view, "once");
+	question_answer(&desk_of(view)->question, desk_of(view)->client, "once");
 }
 
 static void allow_always(struct view *view)
 {
-	answer(view, "always");
+	question_answer(&desk_of(view)->question, desk_of(view)->client, "always");
 }
 
 static void deny(struct view *view)
 {
-	answer(view, "deny");
+	question_answer(&desk_of(view)->question, desk_of(view)->client, "deny");
 }
 
 static void detach(struct view *view)

@@ -51,8 +51,7 @@ static struct pen draw_gauge(struct canvas *canvas, struct rect *area, const cha
                              int64_t part, int64_t whole)
 {
 	struct pen pen = pen_at(canvas, rect_cut_top(area, 1), 0);
-	struct pen column = pen_column(&pen, LABEL_WIDTH);
-	pen_text(&column, ROLE_TEXT, label);
+	pen_cell(&pen, LABEL_WIDTH, ROLE_TEXT, label);
 	if (pen_room(&pen) < 2 * GAUGE_WIDTH)
 		return pen;
 	const double share = whole > 0 ? MIN((double)part / (double)whole, 1) : 0;

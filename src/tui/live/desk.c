@@ -1,7 +1,6 @@
 #include "tui/live/desk.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -132,46 +131,15 @@ static void desk_header(struct view *view, struct pen *pen)
 	board_summary(desk->board, pen);
 }
 
-bool desk_write_question(struct desk *desk, struct pen *pen)
-{
-	const struct agent_info *asker = board_selected(desk->board);
-	for (size_t i = 0; asker && !asker->question; i++)
-		asker = board_following(desk->board, i);
-	desk->asker = asker ? asker->id : 0;
-	xstrset(&desk->question, asker ? asker->question : NULL);
-	if (!asker)
-		return false;
-
-	pen_fill(pen, ROLE_BAR);
-	pen_text(pen, ROLE_BADGE_WARNING, " ! ");
-	pen_printf(pen, ROLE_TEXT, " %.20s asks for ", asker->name);
-	/* The end of a host's name says whose it is. */
-	const char *host = asker->question;
-	const size_t room = pen_room(pen);
-	if (strlen(host) > room && room > 0) {
-		pen_glyph(pen, ROLE_WARNING, GLYPH_ELLIPSIS);
-		host += strlen(host) - room + 1;
-	}
-	pen_text(pen, ROLE_WARNING, host);
-	return true;
-}
-
 static bool desk_banner(struct view *view, struct pen *pen)
 {
-	static const char *const answers[][2] = {
-		{ "allow-once", "once" },
-		{ "allow-always", "always" },
-		{ "deny", "deny" },
-	};
-	struct pen keys = pen_column_right(pen, pen_room(pen) >= 72 ? 29 : 0);
-	if (!desk_write_question((struct desk *)view, pen))
-		return false;
-	pen_fill(&keys, ROLE_BAR);
-	for (size_t i = 0; i < COUNT_OF(answers); i++) {
-		pen_printf(&keys, ROLE_KEY, "  %s", keymap_label(&desk_keys, answers[i][0]).text);
-		pen_printf(&keys, ROLE_TEXT, " %s", answers[i][1]);
-	}
-	return true;
+	struct desk *desk = (struct desk *)view;
+	return question_draw(&desk->question, desk->board, false, pen);
+}
+
+static void desk_status(struct view *view, struct pen *pen)
+{
+	question_hint(&((struct desk *)view)->question, pen);
 }
 
 static void on_click(struct desk *desk, struct key_mouse mouse)
@@ -356,7 +324,7 @@ static void desk_free(struct view *view)
 	conflicts_free(desk->conflicts);
 	attention_free(&desk->attention);
 	fields_free(&desk->draft);
-	free(desk->question);
+	question_free(&desk->question);
 	free(desk);
 }
 
@@ -367,6 +335,7 @@ void desk_open(struct ui *ui, struct client *client, const struct console_option
 		.keys = &desk_keys,
 		.draw = desk_draw,
 		.header = desk_header,
+		.status = desk_status,
 		.banner = desk_banner,
 		.input = desk_input,
 		.move = desk_move,

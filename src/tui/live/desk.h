@@ -9,6 +9,7 @@
 #include "core/term/key.h"
 #include "tui/console.h"
 #include "tui/live/attention.h"
+#include "tui/live/question.h"
 #include "tui/scrollback.h"
 #include "tui/view.h"
 
@@ -35,17 +36,13 @@ struct desk {
 	int64_t session_started_ms;
 	bool unfocused; /* the terminal has said that the operator looks elsewhere */
 	struct key_event press;
-
-	/* The network question on the screen: the one that a key answers. */
-	int64_t asker;
-	char *question;
+	struct question question;
 
 	struct fields draft; /* the new-agent form, as it was last sent */
 	bool draft_failed;
 };
 
-/* Pushes it. CLIENT must follow the list. OUTCOME is filled in by the time that the interface has
- * closed. */
+/* Pushes it. CLIENT must follow the list. OUTCOME is complete once the interface has closed. */
 void desk_open(struct ui *ui, struct client *client, const struct console_options *options,
                int64_t session_started_ms, struct desk_outcome *outcome);
 
@@ -54,6 +51,3 @@ int desk_running(const struct desk *desk);
 
 /* The selected agent's history, for a scrollback over the desk. */
 extern const struct scrollback_source desk_history;
-
-/* Writes the first network question, if there is one, but not how to answer it. */
-bool desk_write_question(struct desk *desk, struct pen *pen);

@@ -139,9 +139,8 @@ static void draw_entry(struct form *form, enum entry entry, struct canvas *canva
 	const bool is_prompt = entry == ENTRY_TASK && *value_of(form, ENTRY_PROFILE);
 	form->places[entry] = area;
 	struct pen pen = pen_at(canvas, rect_cut_left(&area, LABEL_WIDTH), 0);
-	struct pen pointer = pen_column(&pen, 2);
-	if (current)
-		pen_glyph(&pointer, ROLE_ACCENT, GLYPH_POINTER);
+	pen_pointer(&pen, current);
+	pen_space(&pen, 1);
 	pen_text(&pen, current ? ROLE_KEY : ROLE_TEXT, is_prompt ? "prompt" : entries[entry].label);
 
 	const struct style style = theme_style(current ? ROLE_SELECTED : ROLE_BAR);

@@ -77,13 +77,6 @@ static void add_line(void *context, const struct log_entry *entry)
 	log->last_id = entry->id;
 }
 
-static void write_column(struct pen *pen, int width, enum role role, const char *text)
-{
-	struct pen column = pen_column(pen, width);
-	pen_text(&column, role, text);
-	pen_space(pen, 1);
-}
-
 static void draw_line(const struct log_view *log, struct pen pen, size_t index)
 {
 	static const enum role roles[] = { ROLE_MUTED, ROLE_MUTED, ROLE_WARNING, ROLE_BAD };
@@ -91,13 +84,13 @@ static void draw_line(const struct log_view *log, struct pen pen, size_t index)
 	const bool current = index == log->scroll.cursor;
 	if (current)
 		pen_fill(&pen, ROLE_SELECTED);
-	pen_text(&pen, ROLE_ACCENT, current ? theme_glyph(GLYPH_POINTER) : " ");
+	pen_pointer(&pen, current);
 	pen_space(&pen, 1);
 	const struct units_text time = units_time(line->time_ms);
-	write_column(&pen, 8, ROLE_MUTED, time.text + strcspn(time.text, " ") + 1);
-	write_column(&pen, 7, roles[line->level], log_level_names[line->level]);
-	write_column(&pen, 9, ROLE_ACCENT, line->event);
-	write_column(&pen, log->agent_width + 1, ROLE_STRONG, line->agent);
+	pen_cell(&pen, 9, ROLE_MUTED, time.text + strcspn(time.text, " ") + 1);
+	pen_cell(&pen, 8, roles[line->level], log_level_names[line->level]);
+	pen_cell(&pen, 10, ROLE_ACCENT, line->event);
+	pen_cell(&pen, log->agent_width + 2, ROLE_STRONG, line->agent);
 	pen_text(&pen, ROLE_TEXT, line->text);
 }
 
@@ -128,11 +121,8 @@ static void log_draw(struct view *view, struct canvas *canvas, struct rect area)
 static bool log_input(struct view *view, const struct key_event *event)
 {
 	struct log_view *log = (struct log_view *)view;
-	if (event->type != INPUT_MOUSE || event->mouse.button != MOUSE_LEFT ||
-	    !rect_contains(log->area, event->mouse.x, event->mouse.y))
-		return false;
-	log->scroll.cursor = log->scroll.first + event->mouse.y - log->area.y;
-	return true;
+	const struct key_mouse *click = view_click(event);
+	return click && scroll_click(&log->scroll, log->area, click->x, click->y);
 }
 
 static void log_move(struct view *view, enum motion motion)

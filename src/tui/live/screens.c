@@ -1,15 +1,12 @@
 #include "tui/live/screens.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/queue.h>
 
 #include "base/error.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
-#include "core/home.h"
 #include "core/job.h"
-#include "core/replay/player.h"
 #include "core/term/term.h"
 #include "tui/ui.h"
 
@@ -94,16 +91,12 @@ const struct term *screens_find(const struct screens *screens, int64_t agent_id)
 static int read_screen(struct term **out, const struct home *home, const struct agent_info *agent,
                        int history_rows, struct error *err)
 {
+	if (agent_state_is_end(agent->state))
+		return control_recorded_screen(out, home, agent, history_rows, err);
 	AUTO_CLIENT struct client *client = NULL;
-	if (!agent_state_is_end(agent->state))
-		return client_open(&client, NULL, err) < 0
-		               ? -1
-		               : control_screen(out, client, agent, history_rows, err);
-	AUTO_FREE char *path = home_recording(home, agent->run_id);
-	if (player_final_screen(out, path, history_rows, err) == 0)
-		return 0;
-	return err->code == ENOENT ? error_set(err, "it never ran, or its recording has expired")
-	                           : -1;
+	if (client_open(&client, NULL, err) < 0)
+		return -1;
+	return control_screen(out, client, agent, history_rows, err);
 }
 
 int screens_save(struct buffer *out, const struct screens *screens, const struct agent_info *agent,

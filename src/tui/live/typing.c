@@ -104,7 +104,8 @@ static void typing_status(struct view *view, struct pen *pen)
 
 static bool typing_banner(struct view *view, struct pen *pen)
 {
-	return desk_write_question(((struct typing *)view)->desk, pen);
+	struct desk *desk = ((struct typing *)view)->desk;
+	return question_draw(&desk->question, desk->board, true, pen);
 }
 
 static void typing_free(struct view *view)

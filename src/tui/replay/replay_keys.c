@@ -1,11 +1,9 @@
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/error.h"
 #include "core/replay/timeline.h"
 #include "tui/board.h"
-#include "tui/errand.h"
 #include "tui/prompt.h"
 #include "tui/replay/reach.h"
 #include "tui/replay/replay_state.h"
@@ -271,26 +269,12 @@ static void show_diff(struct view *base)
 		diff_view_open_read_only(base->ui, agent->id, agent->name, checkpoint->number);
 }
 
-static void fork_here(struct view *base)
-{
-	const char *name = replay_view_agent(self(base))->shown.name;
-	AUTO_FREE char *label = xasprintf("forking %s", name);
-	AUTO_FREE char *number = xasprintf("%" PRId64, self(base)->fork_number);
-	const char *const args[] = { "fork", "--at", number, "--", name, NULL };
-	errand_start(base, &(struct errand_spec){ label, args });
-}
-
 static void ask_fork(struct view *base)
 {
 	const struct replay_checkpoint *checkpoint = pause_at_checkpoint(self(base));
-	if (!checkpoint)
-		return;
-	self(base)->fork_number = checkpoint->number;
-	AUTO_FREE char *text =
-		xasprintf("Start a new agent from the files that %s had at this "
-	                  "moment, in checkpoint %" PRId64 "?",
-	                  replay_view_agent(self(base))->shown.name, checkpoint->number);
-	prompt_confirm(base, "fork", text, "fork", fork_here);
+	if (checkpoint)
+		timeline_ask_fork(base, replay_view_agent(self(base))->shown.name,
+		                  checkpoint->number);
 }
 
 static void scroll_back(struct view *base)

@@ -26,15 +26,12 @@ struct replay_view {
 	int64_t checkpoints_ms;                 /* when they were loaded */
 	int64_t wanted_id;                      /* selected again when a seek brings it back */
 	size_t gaps_told;
-	int64_t fork_number;
 
 	struct hunt hunt;
 	const struct hit *hit; /* the one last gone to, or NULL */
 	char *arrival_line; /* of the hit that it was opened at, while the others are being found */
 };
 
-/* Brings the playhead, and what the board lists, up to this instant. */
-void replay_view_update(struct replay_view *view);
 void replay_view_seek(struct replay_view *view, int64_t time_ms);
 void replay_view_select(struct replay_view *view, int64_t agent_id);
 /* NULL before any agent has begun. */

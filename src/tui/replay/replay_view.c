@@ -65,7 +65,8 @@ static void list_agents(struct replay_view *view)
 	board_select(view->board, view->wanted_id);
 }
 
-void replay_view_update(struct replay_view *view)
+/* Brings the playhead, and what the board lists, up to this instant. */
+static void update(struct replay_view *view)
 {
 	struct error err;
 	int64_t now_ms = clock_now_ms();
@@ -130,7 +131,7 @@ static void draw_hit(struct replay_view *view, struct canvas *canvas, struct rec
 static void draw(struct view *base, struct canvas *canvas, struct rect area)
 {
 	struct replay_view *view = (struct replay_view *)base;
-	replay_view_update(view);
+	update(view);
 	scrubber_draw(&view->scrubber, canvas, &area, replay_view_agent(view));
 	board_draw(view->board, canvas, area,
 	           view->head.paused ? view->head.time_ms : clock_now_ms());
@@ -178,7 +179,7 @@ static bool input(struct view *base, const struct key_event *event)
 {
 	struct replay_view *view = (struct replay_view *)base;
 	const struct key_mouse *mouse = &event->mouse;
-	replay_view_update(view);
+	update(view);
 	if (event->type != INPUT_MOUSE)
 		return false;
 

@@ -125,28 +125,22 @@ static void draw_position(const struct playhead *head, struct pen *pen)
 	pen_printf(pen, ROLE_MUTED, " / %s ", replay_clock(head->replay->duration_ms).text);
 }
 
-static void draw_fact(struct pen *pen, enum role role, const char *text)
-{
-	pen_glyph(pen, ROLE_MUTED, GLYPH_DOT);
-	pen_printf(pen, role, " %s ", text);
-}
-
 static void draw_title(const struct playhead *head, const struct replay_agent *agent,
                        struct pen pen)
 {
 	const struct replay *replay = head->replay;
 	draw_position(head, &pen);
 	if (replay->live && replay->duration_ms - head->time_ms <= NOW_WITHIN_MS && !head->paused)
-		draw_fact(&pen, ROLE_GOOD, "live");
+		pen_fact(&pen, ROLE_GOOD, "live");
 	else if (head->paused)
-		draw_fact(&pen, ROLE_TEXT,
-		          head->time_ms == replay->duration_ms && !replay->live ? "the end"
-		                                                                : "paused");
+		pen_fact(&pen, ROLE_TEXT,
+		         head->time_ms == replay->duration_ms && !replay->live ? "the end"
+		                                                               : "paused");
 	AUTO_FREE char *speed = xasprintf("%gx", ldexp(1, head->speed));
 	if (head->speed)
-		draw_fact(&pen, ROLE_ACCENT, speed);
+		pen_fact(&pen, ROLE_ACCENT, speed);
 	if (head->skips_idle)
-		draw_fact(&pen, ROLE_ACCENT, "skipping idle");
+		pen_fact(&pen, ROLE_ACCENT, "skipping idle");
 
 	const struct replay_run *run = agent ? replay_run_at(agent, head->time_ms) : NULL;
 	if (!run || !run->wall_ms)

@@ -75,14 +75,12 @@ static void draw_hit(const struct search_view *view, struct pen pen, size_t inde
 	const struct hit *hit = &view->hunt.hits.items[index];
 	if (index == view->scroll.cursor)
 		pen_fill(&pen, ROLE_SELECTED);
-	struct pen column = pen_column(&pen, 2);
-	if (index == view->scroll.cursor)
-		pen_glyph(&column, ROLE_ACCENT, GLYPH_POINTER);
+	pen_pointer(&pen, index == view->scroll.cursor);
+	pen_space(&pen, 1);
 	if (view->list.width >= WIDE_FROM)
 		pen_printf(&pen, ROLE_MUTED, "%s  ", units_time(hit->wall_ms).text);
-	column = pen_column(&pen, name_width);
-	pen_text(&column, ROLE_ACCENT, run_of(view, index)->name);
-	pen_space(&pen, 2);
+	pen_cell(&pen, name_width + 1, ROLE_ACCENT, run_of(view, index)->name);
+	pen_space(&pen, 1);
 	draw_line(view, pen, hit->line);
 }
 
@@ -140,16 +138,10 @@ static void play(struct view *base)
 static bool input(struct view *base, const struct key_event *event)
 {
 	struct search_view *view = self(base);
-	const struct key_mouse *mouse = &event->mouse;
-	if (event->type != INPUT_MOUSE || mouse->action != MOUSE_PRESS ||
-	    mouse->button != MOUSE_LEFT || !rect_contains(view->list, mouse->x, mouse->y))
-		return false;
-	size_t index = view->scroll.first + (size_t)(mouse->y - view->list.y);
-	if (index < view->hunt.hits.count) {
-		view->scroll.cursor = index;
+	const struct key_mouse *click = view_click(event);
+	if (click && has_hits(base) && scroll_click(&view->scroll, view->list, click->x, click->y))
 		play(base);
-	}
-	return true;
+	return click;
 }
 
 static void move(struct view *base, enum motion motion)

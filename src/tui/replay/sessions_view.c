@@ -66,14 +66,6 @@ static struct pen begin_row(struct canvas *canvas, const struct pane *pane, size
 	return pen;
 }
 
-/* WIDTH includes the space after it. */
-static void draw_cell(struct pen *pen, int width, enum role role, const char *text)
-{
-	struct pen column = pen_column(pen, width - 1);
-	pen_text(&column, role, text);
-	pen_space(pen, 1);
-}
-
 static int repositories_width(const struct pane *pane)
 {
 	return MAX(13, pane->rows.width / 6);
@@ -81,15 +73,10 @@ static int repositories_width(const struct pane *pane)
 
 static void draw_outcomes(struct pen *pen, const struct session_summary *summary)
 {
-	const int start = pen->x;
-	for (enum agent_state state = 0; agent_state_names[state]; state++) {
-		size_t count = session_summary_count(summary, state);
-		if (count > 0 && pen->x > start)
-			pen_dot(pen);
-		if (count > 0)
-			pen_printf(pen, badge_role(state), "%zu %s", count,
-			           agent_state_names[state]);
-	}
+	struct badge_tally tally;
+	for (enum agent_state state = 0; state < COUNT_OF(tally.states); state++)
+		tally.states[state] = session_summary_count(summary, state);
+	badge_tally(pen, &tally);
 }
 
 static void draw_session(const struct sessions_view *view, struct canvas *canvas, size_t index)
@@ -108,14 +95,14 @@ static void draw_session(const struct sessions_view *view, struct canvas *canvas
 	bool wide = view->sessions.rows.width >= WIDE_FROM;
 
 	struct pen pen = begin_row(canvas, &view->sessions, index, !view->on_agents);
-	draw_cell(&pen, NUMBER_WIDTH, ROLE_STRONG, number);
-	draw_cell(&pen, STARTED_WIDTH, ROLE_TEXT, started);
+	pen_cell(&pen, NUMBER_WIDTH, ROLE_STRONG, number);
+	pen_cell(&pen, STARTED_WIDTH, ROLE_TEXT, started);
 	if (wide) {
-		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, units_duration(summary.duration_ms).text);
-		draw_cell(&pen, ENDING_WIDTH, ending_roles[session->ending],
-		          session_ending_names[session->ending]);
-		draw_cell(&pen, repositories_width(&view->sessions), ROLE_HEADING,
-		          summary.repositories);
+		pen_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, units_duration(summary.duration_ms).text);
+		pen_cell(&pen, ENDING_WIDTH, ending_roles[session->ending],
+		         session_ending_names[session->ending]);
+		pen_cell(&pen, repositories_width(&view->sessions), ROLE_HEADING,
+		         summary.repositories);
 	}
 	draw_outcomes(&pen, &summary);
 }
@@ -125,12 +112,12 @@ static void draw_sessions(struct sessions_view *view, struct canvas *canvas, str
 	struct pane *pane = &view->sessions;
 	pane->rows = panel_titled(canvas, area, "sessions", !view->on_agents);
 	struct pen pen = pen_at(canvas, rect_inset(rect_cut_top(&pane->rows, 1), 1, 0), 0);
-	draw_cell(&pen, NUMBER_WIDTH, ROLE_MUTED, "#");
-	draw_cell(&pen, STARTED_WIDTH, ROLE_MUTED, "started");
+	pen_cell(&pen, NUMBER_WIDTH, ROLE_MUTED, "#");
+	pen_cell(&pen, STARTED_WIDTH, ROLE_MUTED, "started");
 	if (pane->rows.width >= WIDE_FROM) {
-		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, "took");
-		draw_cell(&pen, ENDING_WIDTH, ROLE_MUTED, "ended");
-		draw_cell(&pen, repositories_width(pane), ROLE_MUTED, "repositories");
+		pen_cell(&pen, LENGTH_WIDTH, ROLE_MUTED, "took");
+		pen_cell(&pen, ENDING_WIDTH, ROLE_MUTED, "ended");
+		pen_cell(&pen, repositories_width(pane), ROLE_MUTED, "repositories");
 	}
 	pen_text(&pen, ROLE_MUTED, "agents");
 
@@ -146,20 +133,18 @@ static void draw_agent(struct pen pen, const struct agent_info *agent, int name_
 	bool wide = pen_room(&pen) >= WIDE_FROM;
 	badge_sign(&pen, agent, 0);
 	pen_space(&pen, 1);
-	draw_cell(&pen, name_width + 2, ROLE_TEXT, agent->name);
-	draw_cell(&pen, STATE_WIDTH, badge_role(agent->state), agent_state_names[agent->state]);
+	pen_cell(&pen, name_width + 2, ROLE_TEXT, agent->name);
+	pen_cell(&pen, STATE_WIDTH, badge_role(agent->state), agent_state_names[agent->state]);
 	if (wide) {
 		int64_t took_ms = agent->ended_ms - agent->started_ms;
-		draw_cell(&pen, LENGTH_WIDTH, ROLE_MUTED,
-		          took_ms >= 0 ? units_duration(took_ms).text : "");
+		pen_cell(&pen, LENGTH_WIDTH, ROLE_MUTED,
+		         took_ms >= 0 ? units_duration(took_ms).text : "");
 		struct badge_stat stat = badge_stat(agent);
 		struct pen column = pen_column(&pen, STAT_WIDTH);
 		pen_printf(&column, ROLE_ADDED, "%s ", stat.added);
 		pen_text(&column, ROLE_REMOVED, stat.removed);
 	}
-	bool explained = agent->reason && *agent->reason && agent->state != AGENT_DONE;
-	const char *detail = explained ? agent->reason : agent->command;
-	pen_bytes(&pen, ROLE_MUTED, detail, strcspn(detail, "\n"));
+	badge_detail(&pen, agent);
 }
 
 static void draw_agents(struct sessions_view *view, struct canvas *canvas, struct rect area)
@@ -240,12 +225,12 @@ static void toggle_focus(struct view *base)
 /* A click selects a row, and a click on the selected row plays it. */
 static bool click(struct sessions_view *view, struct pane *pane, const struct key_mouse *mouse)
 {
-	size_t index = pane->scroll.first + (size_t)(mouse->y - pane->rows.y);
-	if (!rect_contains(pane->rows, mouse->x, mouse->y) || index >= pane->scroll.count)
+	const size_t before = pane->scroll.cursor;
+	if (!scroll_click(&pane->scroll, pane->rows, mouse->x, mouse->y))
 		return false;
-	bool again = view->on_agents == (pane == &view->agents) && pane->scroll.cursor == index;
+	const bool again =
+		view->on_agents == (pane == &view->agents) && pane->scroll.cursor == before;
 	view->on_agents = pane == &view->agents;
-	pane->scroll.cursor = index;
 	if (again)
 		play(&view->view);
 	return true;
@@ -254,10 +239,8 @@ static bool click(struct sessions_view *view, struct pane *pane, const struct ke
 static bool input(struct view *base, const struct key_event *event)
 {
 	struct sessions_view *view = self(base);
-	const struct key_mouse *mouse = &event->mouse;
-	return event->type == INPUT_MOUSE && mouse->action == MOUSE_PRESS &&
-	       mouse->button == MOUSE_LEFT &&
-	       (click(view, &view->sessions, mouse) || click(view, &view->agents, mouse));
+	const struct key_mouse *mouse = view_click(event);
+	return mouse && (click(view, &view->sessions, mouse) || click(view, &view->agents, mouse));
 }
 
 static void move(struct view *base, enum motion motion)

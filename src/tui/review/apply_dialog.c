@@ -1,6 +1,6 @@
 #include "tui/review/apply_dialog.h"
 
-#include <string.h>
+#include <stddef.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -12,13 +12,13 @@
 #include "core/review/apply.h"
 #include "tui/badge.h"
 #include "tui/review/agent_view.h"
+#include "tui/review/apply_job.h"
 #include "tui/review/picks.h"
 #include "tui/review/review.h"
 #include "tui/ui.h"
 
 enum {
-	WIDTH = 68,
-	KEY_COLS = 5,
+	WIDTH = 68
 };
 
 enum stage {
@@ -30,10 +30,8 @@ enum stage {
 
 struct apply_dialog {
 	struct view view;
-	struct agent_view *owner;
+	struct apply_job work;
 	apply_closed_fn *closed;
-	struct document *document; /* NULL for an undo */
-	char *undo_path;
 
 	enum stage stage;
 	char *text;           /* the question, the step that it is at, or why it was refused */
@@ -41,6 +39,11 @@ struct apply_dialog {
 	struct scroll scroll;
 	struct job *job;
 };
+
+static struct apply_dialog *dialog_of(void *work)
+{
+	return (struct apply_dialog *)((char *)work - offsetof(struct apply_dialog, work));
+}
 
 static void set_text(struct apply_dialog *dialog, enum stage stage, const char *text)
 {
@@ -56,62 +59,12 @@ static void finish(struct view *view, enum apply_outcome outcome)
 	struct apply_dialog *dialog = (struct apply_dialog *)view;
 
 	view_close(view);
-	dialog->closed(dialog->owner, outcome);
-}
-
-/* Each of LINES is a path, ": " and a reason. */
-static void mark_conflicts(struct document *document, const struct strlist *lines)
-{
-	AUTO_STRLIST struct strlist paths = { 0 };
-
-	for (size_t i = 0; i < lines->count; i++)
-		for (const char *end = lines->items[i]; (end = strstr(end, ": ")); end++)
-			strlist_add_owned(&paths, xstrndup(lines->items[i], end - lines->items[i]));
-	document_mark_conflicts(document, &paths);
-}
-
-static int apply(struct apply_report *report, const struct apply_dialog *dialog,
-                 const struct progress *progress, struct error *err)
-{
-	const struct home *home = ui_home(dialog->view.ui);
-	AUTO_DIFF struct diff *diff = NULL;
-
-	if (picks_reopen(&diff, dialog->document, home, err) < 0)
-		return -1;
-	const struct apply_request request = { dialog->owner->agent_id, dialog->owner->name, diff,
-		                               progress };
-	const int status = apply_run(report, home, &request, err);
-
-	if (report->conflicts.count > 0)
-		mark_conflicts(dialog->document, &report->conflicts);
-	return status;
-}
-
-static int run(void *context, struct fields *result, const struct progress *progress,
-               struct error *err)
-{
-	const struct apply_dialog *dialog = context;
-	AUTO_APPLY_REPORT struct apply_report report = { 0 };
-	const int status = dialog->document ? apply(&report, dialog, progress, err)
-	                                    : apply_undo(&report, ui_home(dialog->view.ui),
-	                                                 dialog->undo_path, progress, err);
-	const char *name = report.agent_name ? report.agent_name : dialog->owner->name;
-	struct error ignored;
-
-	fields_add_list(result, "conflict", &report.conflicts);
-	fields_add_int(result, "changed", report.changed.count);
-	fields_add(result, "agent", name);
-	if (report.branch)
-		fields_add(result, "branch", report.branch);
-	/* It only brings the list up to date, and the agent may have been discarded since. */
-	if (status == 0)
-		(void)agent_view_refresh_now(name, &ignored);
-	return status;
+	dialog->closed(dialog->work.owner, outcome);
 }
 
 static void on_step(void *context, const char *text)
 {
-	struct apply_dialog *dialog = context;
+	struct apply_dialog *dialog = dialog_of(context);
 
 	set_text(dialog, dialog->stage, text);
 }
@@ -120,7 +73,7 @@ static void refuse(struct apply_dialog *dialog, const struct strlist *conflicts)
 {
 	const size_t count = conflicts->count;
 	AUTO_FREE char *text = xasprintf(
-		dialog->document
+		dialog->work.document
 			? "Nothing was applied: in %zu file%s, your tree has changes that conflict."
 			: "Nothing was undone: %zu file%s cannot go back without losing later "
 			  "edits.",
@@ -139,7 +92,7 @@ static void say_done(const struct apply_dialog *dialog, const struct fields *res
 
 	if (branch)
 		ui_say(ui, ROLE_GOOD, "undid the apply of %s: branch %s is gone", name, branch);
-	else if (!dialog->document)
+	else if (!dialog->work.document)
 		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %lld file%s restored", name, count,
 		       text_plural(count));
 	else if (count == 0)
@@ -151,7 +104,7 @@ static void say_done(const struct apply_dialog *dialog, const struct fields *res
 
 static void on_done(void *context, const struct fields *result, const struct error *err)
 {
-	struct apply_dialog *dialog = context;
+	struct apply_dialog *dialog = dialog_of(context);
 	AUTO_STRLIST struct strlist conflicts = { 0 };
 
 	dialog->job = NULL;
@@ -178,23 +131,14 @@ static void confirm(struct view *view)
 {
 	struct apply_dialog *dialog = (struct apply_dialog *)view;
 
-	set_text(dialog, WORKING, dialog->document ? "applying" : "undoing");
-	start(dialog, &(struct job_spec){ run, on_done, on_step, .context = dialog });
-}
-
-static int run_recovery(void *context, UNUSED struct fields *result,
-                        const struct progress *progress, struct error *err)
-{
-	const struct apply_dialog *dialog = context;
-
-	if (apply_recover(ui_home(dialog->view.ui), progress, err) < 0)
-		return -1;
-	return agent_view_refresh_now(dialog->owner->name, err);
+	set_text(dialog, WORKING, dialog->work.document ? "applying" : "undoing");
+	start(dialog,
+	      &(struct job_spec){ apply_job_run, on_done, on_step, .context = &dialog->work });
 }
 
 static void on_recovered(void *context, UNUSED const struct fields *result, const struct error *err)
 {
-	struct apply_dialog *dialog = context;
+	struct apply_dialog *dialog = dialog_of(context);
 
 	dialog->job = NULL;
 	if (err) {
@@ -212,8 +156,8 @@ static void stop(struct view *view)
 
 	job_cancel(take_ptr(&dialog->job));
 	set_text(dialog, STOPPING, "stopped: no file is left half done");
-	start(dialog, &(struct job_spec){ run_recovery, on_recovered, .notice = on_step,
-	                                  .context = dialog });
+	start(dialog, &(struct job_spec){ apply_job_recover, on_recovered, .notice = on_step,
+	                                  .context = &dialog->work });
 }
 
 static bool is_wanted(const struct document_file *file, bool everything)
@@ -223,7 +167,7 @@ static bool is_wanted(const struct document_file *file, bool everything)
 
 static void pick_rest(struct view *view)
 {
-	struct document *document = ((struct apply_dialog *)view)->document;
+	struct document *document = ((struct apply_dialog *)view)->work.document;
 	const bool everything = !picks_any(document);
 
 	for (size_t i = 0; i < document->loaded; i++)
@@ -266,12 +210,12 @@ static bool has_conflicts(const struct view *view)
 {
 	const struct apply_dialog *dialog = (const struct apply_dialog *)view;
 
-	return dialog->stage == REFUSED && dialog->document && dialog->items.count > 0;
+	return dialog->stage == REFUSED && dialog->work.document && dialog->items.count > 0;
 }
 
 static bool has_rest(const struct view *view)
 {
-	const struct document *document = ((const struct apply_dialog *)view)->document;
+	const struct document *document = ((const struct apply_dialog *)view)->work.document;
 
 	if (!has_conflicts(view))
 		return false;
@@ -309,13 +253,10 @@ static int draw_choices(const struct view *view, struct canvas *canvas, struct r
 	for (const struct binding *key = apply_dialog_keys.bindings; key->action; key++) {
 		if (!key->applies(view))
 			continue;
-		if (canvas) {
-			struct pen pen = pen_at(canvas, area, count);
-
-			pen_printf(&pen, ROLE_KEY, "%-*s ", KEY_COLS - 1,
-			           keymap_label(&apply_dialog_keys, key->action).text);
-			pen_text(&pen, key->run == decline ? ROLE_MUTED : ROLE_TEXT, key->help);
-		}
+		if (canvas)
+			panel_choice(pen_at(canvas, area, count),
+			             keymap_label(&apply_dialog_keys, key->action).text,
+			             key->run == decline ? ROLE_MUTED : ROLE_TEXT, key->help);
 		count++;
 	}
 	return count;
@@ -344,10 +285,10 @@ static void draw_items(struct apply_dialog *dialog, struct canvas *canvas, struc
 static const char *title(const struct apply_dialog *dialog)
 {
 	if (dialog->stage != REFUSED)
-		return dialog->document ? "apply" : "undo";
+		return dialog->work.document ? "apply" : "undo";
 	if (dialog->items.count > 0)
 		return "conflict";
-	return dialog->document ? "not applied" : "not undone";
+	return dialog->work.document ? "not applied" : "not undone";
 }
 
 static void draw(struct view *view, struct canvas *canvas, struct rect area)
@@ -383,7 +324,7 @@ static void free_dialog(struct view *view)
 
 	job_cancel(dialog->job);
 	strlist_free(&dialog->items);
-	free(dialog->undo_path);
+	free(dialog->work.undo_path);
 	free(dialog->text);
 	free(dialog);
 }
@@ -399,7 +340,7 @@ static struct apply_dialog *push(struct agent_view *owner, apply_closed_fn *clos
 	};
 	struct apply_dialog *dialog = xcalloc(1, sizeof(*dialog));
 
-	*dialog = (struct apply_dialog){ { &type }, owner, closed };
+	*dialog = (struct apply_dialog){ { &type }, { owner }, closed };
 	ui_push(owner->view.ui, &dialog->view);
 	return dialog;
 }
@@ -426,7 +367,7 @@ void apply_dialog_open(struct agent_view *owner, struct document *document, cons
 	const size_t omitted = document->tally.omitted;
 	struct buffer text = { 0 };
 
-	dialog->document = document;
+	dialog->work.document = document;
 	for (size_t i = 0; i < document->loaded; i++) {
 		const struct diff_file *about = &document->files[i].about;
 
@@ -458,7 +399,7 @@ void apply_dialog_open_undo(struct agent_view *owner, const char *path, apply_cl
 	}
 	struct apply_dialog *dialog = push(owner, closed);
 
-	dialog->undo_path = xstrdup(path);
+	dialog->work.undo_path = xstrdup(path);
 	dialog->text = xasprintf("Undo the last apply to %s: %s?\nEdits made since then are kept.",
 	                         path_name(path), last);
 }

@@ -124,18 +124,6 @@ static void on_resumed(struct view *view, const struct errand_result *result)
 		ask(diff);
 }
 
-static void resume(struct view *view)
-{
-	const char *name = ((struct agent_view *)view)->name;
-
-	errand_start(view,
-	             &(struct errand_spec){
-			     .label = "resuming",
-			     .args = (const char *[]){ "resume", "--detach", "--", name, NULL },
-			     .done = on_resumed,
-		     });
-}
-
 void diff_view_comment(struct view *view)
 {
 	struct diff_view *diff = (struct diff_view *)view;
@@ -149,8 +137,10 @@ void diff_view_comment(struct view *view)
 	} else if (agent_state_is_end(agent->state)) {
 		AUTO_FREE char *text = xasprintf(
 			"%s has ended, and must be running to take a comment.", agent->name);
+		const char *const args[] = { "resume", "--detach", agent->name, NULL };
 
-		prompt_confirm(view, "comment", text, "resume it", resume);
+		prompt_errand(view, "comment", text, "resume it",
+		              &(struct errand_spec){ "resuming", args, on_resumed });
 	} else {
 		ask(diff);
 	}

@@ -31,7 +31,7 @@ struct diff_view {
 
 	/* The comment being written, and kept until the agent has it. */
 	char *draft;
-	char *place; /* "/src/a.c, line 3" */
+	char *place; /* what it is about: a path, and a line or hunk */
 	size_t comment_row;
 	int comment_checkpoint;
 	bool sending;
@@ -42,6 +42,27 @@ const char *scope_name(enum scope scope);
 
 /* SCOPE is SCOPE_ALL or SCOPE_STEP. */
 void diff_view_open_at(const struct agent_view *from, int checkpoint, enum scope scope);
+
+/* KEEP_PLACE is as for pager_load(). */
+void diff_view_load(struct diff_view *diff, bool keep_place);
+/*
+ * Loads what is new unless that would move lines that are being read or picked. Beneath another
+ * view it does nothing, since a dialog may be using the document.
+ */
+void diff_view_follow(struct diff_view *diff);
+bool diff_view_has_picks(const struct view *view);
+
+/* In diff_keys.c. */
+bool diff_view_input(struct view *view, const struct key_event *event);
+void diff_view_move(struct view *view, enum motion motion);
+
+/* In diff_apply.c. Each asks first. */
+void diff_view_apply(struct view *view);
+void diff_view_undo(struct view *view);
+void diff_view_sync(struct view *view);
+void diff_view_branch(struct view *view);
+/* Call it when a checkpoint or more of the document has come: an apply may be waiting for that. */
+void diff_view_apply_when_ready(struct agent_view *subject);
 
 /* In diff_layout.c. */
 void diff_view_draw(struct diff_view *diff, struct canvas *canvas, struct rect area);

@@ -19,7 +19,7 @@ static void draw_file(struct pen pen, const struct document_file *file, bool sel
 
 	if (selected)
 		pen_fill(&pen, focused ? ROLE_SELECTED : ROLE_BAR);
-	pen_text(&pen, ROLE_ACCENT, selected ? theme_glyph(GLYPH_POINTER) : " ");
+	pen_pointer(&pen, selected);
 	if (boxed)
 		pen_text(&pen, picked == PICKED_NONE ? ROLE_MUTED : ROLE_KEY, boxes[picked]);
 	pen_right(&pen, ROLE_TEXT, " ");
@@ -58,13 +58,13 @@ void file_list_move(struct file_list *list, struct pager *pager, enum motion mot
 	pager_show(pager, pager->document->files[list->scroll.cursor].first_row);
 }
 
-bool file_list_click(const struct file_list *list, struct pager *pager, int x, int y)
+bool file_list_click(struct file_list *list, struct pager *pager, int x, int y)
 {
-	const size_t file = list->scroll.first + (y - list->inside.y);
-
-	if (!pager_row(pager) || !rect_contains(list->inside, x, y) ||
-	    file >= pager->document->loaded)
+	if (!pager_row(pager))
 		return false;
-	pager_show(pager, pager->document->files[file].first_row);
+	follow(list, pager);
+	if (!scroll_click(&list->scroll, list->inside, x, y))
+		return false;
+	pager_show(pager, pager->document->files[list->scroll.cursor].first_row);
 	return true;
 }

@@ -20,4 +20,4 @@ void file_list_draw(struct file_list *list, const struct pager *pager, struct ca
 
 void file_list_move(struct file_list *list, struct pager *pager, enum motion motion);
 /* Selects the file that was drawn at this cell. False if there is none. */
-bool file_list_click(const struct file_list *list, struct pager *pager, int x, int y);
+bool file_list_click(struct file_list *list, struct pager *pager, int x, int y);

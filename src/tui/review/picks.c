@@ -30,6 +30,12 @@ bool picks_any(const struct document *document)
 	return false;
 }
 
+void picks_drop(struct document *document)
+{
+	for (size_t i = 0; i < document->loaded; i++)
+		picks_set_file(&document->files[i], false);
+}
+
 static void count_hunks(struct picks_tally *tally, const struct document_file *file)
 {
 	for (size_t i = 0; i < file->text.hunk_count; i++) {

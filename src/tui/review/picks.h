@@ -13,6 +13,7 @@ enum picked {
 enum picked picks_of_file(const struct document_file *file);
 void picks_set_file(struct document_file *file, bool picked);
 bool picks_any(const struct document *document);
+void picks_drop(struct document *document);
 
 /* Gives NEXT the picks of OLD, in the files whose changes are the same. False if it lost any. */
 bool picks_carry(struct document *next, const struct document *old);

@@ -34,6 +34,9 @@ void diff_view_open_read_only(struct ui *ui, int64_t agent_id, const char *name,
 /* Its checkpoints, to read, roll back to and fork from. */
 void timeline_open(struct ui *ui, struct client *client, int64_t agent_id);
 
+/* Asks over OWNER, the top view, whether to start a new agent from that checkpoint of NAME. */
+void timeline_ask_fork(struct view *owner, const char *name, int64_t checkpoint);
+
 /* The agents that were started together with it, side by side. */
 void compare_open(struct ui *ui, struct client *client, int64_t agent_id);
 /* Whether there is more than one of them. */

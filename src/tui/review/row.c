@@ -60,7 +60,7 @@ static bool at_cursor(const struct pager *pager, size_t index)
 
 static void draw_marks(struct pen *pen, bool cursor, bool picked)
 {
-	pen_text(pen, ROLE_ACCENT, cursor ? theme_glyph(GLYPH_POINTER) : " ");
+	pen_pointer(pen, cursor);
 	pen_text(pen, ROLE_ACCENT, picked ? theme_glyph(GLYPH_THUMB) : " ");
 }
 

@@ -1,0 +1,25 @@
+/* An apply or an undo, for a job to run: struct apply_job is the context of both functions. */
+#pragma once
+
+struct agent_view;
+struct document;
+struct error;
+struct fields;
+struct progress;
+
+struct apply_job {
+	struct agent_view *owner;
+	struct document *document; /* what to apply, by its picks; NULL for an undo */
+	char *undo_path;           /* the last apply to the boundary that holds it is undone */
+};
+
+/*
+ * RESULT has {agent, changed, branch}, and on failure a `conflict` for each file in the way; the
+ * document's files are flagged to match.
+ */
+int apply_job_run(void *context, struct fields *result, const struct progress *progress,
+                  struct error *err);
+
+/* Finishes or takes back what a cancelled run left half done, and says which in a notice. */
+int apply_job_recover(void *context, struct fields *result, const struct progress *progress,
+                      struct error *err);

@@ -1,0 +1,33 @@
+/* One agent's column in a comparison: its facts, and the files that it changed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/workspace/workspace.h"
+#include "tui/review/pager.h"
+
+struct agent_info;
+
+enum {
+	CARD_COLS_MIN = 26,
+	CARD_ROWS_BUT_FILES = 8, /* the borders, the facts and the rule under them */
+};
+
+struct card {
+	struct ui *ui;
+	int64_t agent_id;
+	struct pager pager;         /* has a document only while the card is in sight */
+	struct change_count loaded; /* the agent's counts when that was asked for */
+	bool unapplied;
+	struct rect area;
+};
+
+struct card *card_new(struct ui *ui, int64_t agent_id);
+void card_free(struct card *card);
+
+/* Also loads its diff, and again whenever AGENT's counts differ. */
+void card_draw(struct card *card, const struct agent_info *agent, bool chosen,
+               struct canvas *canvas, struct rect area);
+/* It is out of sight: lets go of its diff. */
+void card_hide(struct card *card);

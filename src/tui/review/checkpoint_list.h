@@ -1,0 +1,29 @@
+/* An agent's checkpoints, newest first, with a cursor. All zeroes is an empty list. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tui/scroll.h"
+
+struct home;
+
+struct checkpoint_list {
+	struct checkpoint_entry *entries;
+	size_t count;
+	char *error; /* why there are none */
+	bool totals; /* each shows all changes up to it, not only those of its step */
+	struct scroll scroll;
+	struct rect inside; /* as last drawn */
+};
+
+/* The cursor stays on its checkpoint, unless that was the newest. */
+void checkpoint_list_read(struct checkpoint_list *list, const struct home *home, int64_t agent_id);
+void checkpoint_list_free(struct checkpoint_list *list);
+
+/* The number of the one at the cursor; -1 in an empty list. */
+int checkpoint_list_selected(const struct checkpoint_list *list);
+
+/* Draws a panel in AREA. */
+void checkpoint_list_draw(struct checkpoint_list *list, struct canvas *canvas, struct rect area);

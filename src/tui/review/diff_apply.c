@@ -1,0 +1,117 @@
+/* The ways out of the diff view for an agent's work: apply, undo, a branch, a sync. */
+#include "store/agent_info.h"
+#include "tui/errand.h"
+#include "tui/prompt.h"
+#include "tui/review/apply_dialog.h"
+#include "tui/review/diff_view.h"
+#include "tui/review/picks.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+static struct diff_view *of(struct view *view)
+{
+	return (struct diff_view *)view;
+}
+
+static void on_errand_done(struct view *view, UNUSED const struct errand_result *result)
+{
+	of(view)->stale = true;
+}
+
+static void start_sync(struct view *view)
+{
+	errand_start(view,
+	             &(struct errand_spec){
+			     .label = "merging your tree into the workspace",
+			     .args = (const char *[]){ "sync", "--", of(view)->subject.name, NULL },
+			     .done = on_errand_done,
+		     });
+}
+
+void diff_view_sync(struct view *view)
+{
+	AUTO_FREE char *text = xasprintf(
+		"Merge your tree as it is now into the workspace of %s? Conflicts are marked in "
+		"its files, for it to resolve. Your own files stay as they are.",
+		of(view)->subject.name);
+
+	prompt_confirm(view, "sync", text, "merge", start_sync);
+}
+
+static void start_branch(struct view *view, const char *branch)
+{
+	AUTO_FREE char *option = xasprintf("--branch=%s", branch);
+
+	errand_start(view, &(struct errand_spec){
+				   .label = "making the branch",
+				   .args = (const char *[]){ "apply", option, "--",
+	                                                     of(view)->subject.name, NULL },
+				   .done = on_errand_done,
+			   });
+}
+
+void diff_view_branch(struct view *view)
+{
+	prompt_line(view, "new branch for all its work", of(view)->subject.name, start_branch);
+}
+
+static void on_dialog_closed(struct agent_view *subject, enum apply_outcome outcome)
+{
+	struct diff_view *diff = of(&subject->view);
+
+	if (outcome == APPLY_SETTLED && diff_view_has_picks(&subject->view))
+		picks_drop(diff->pager.document);
+	if (diff->only_applies && (outcome == APPLY_DECLINED || outcome == APPLY_SETTLED))
+		view_close(&subject->view);
+	else if (outcome == APPLY_SETTLED)
+		diff->stale = true;
+	else if (outcome == APPLY_BY_SYNC)
+		start_sync(&subject->view);
+	else if (outcome == APPLY_BY_BRANCH)
+		diff_view_branch(&subject->view);
+	else if (outcome == APPLY_REPICKED)
+		ui_say(subject->view.ui, ROLE_TEXT, "picked what does not conflict; %s applies it",
+		       keymap_label(&diff_view_keys, "apply").text);
+	diff->only_applies = false;
+}
+
+void diff_view_apply_when_ready(struct agent_view *subject)
+{
+	struct diff_view *diff = of(&subject->view);
+	struct ui *ui = subject->view.ui;
+
+	if (!diff->wants_apply || subject->refresh)
+		return;
+	diff_view_follow(diff);
+	if (pager_is_loading(&diff->pager))
+		return;
+	struct document *document = diff->pager.document;
+
+	diff->wants_apply = false;
+	if (ui_top(ui) == &subject->view && !document->error && document->tally.files > 0) {
+		apply_dialog_open(subject, document, scope_name(diff->scope), on_dialog_closed);
+		return;
+	}
+	if (document->error)
+		ui_say(ui, ROLE_BAD, "cannot apply: %s", document->error);
+	else if (document->tally.files == 0)
+		ui_say(ui, ROLE_TEXT, "nothing to apply from %s", subject->name);
+	if (ui_top(ui) == &subject->view)
+		on_dialog_closed(subject, APPLY_DECLINED);
+}
+
+void diff_view_apply(struct view *view)
+{
+	of(view)->wants_apply = true;
+	diff_view_apply_when_ready(&of(view)->subject);
+}
+
+void diff_view_undo(struct view *view)
+{
+	struct agent_view *subject = &of(view)->subject;
+	const struct agent_info *agent =
+		agent_view_find(view->ui, subject->client, subject->agent_id);
+
+	if (agent)
+		apply_dialog_open_undo(subject, agent->boundary, on_dialog_closed);
+}
