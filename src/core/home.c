@@ -47,30 +47,53 @@ static int make_private(const char *dir, struct error *err)
 	return 0;
 }
 
-int home_open(struct home *out, struct error *err)
+/* The value of PADDOCK_HOME, or NULL. */
+static const char *chosen_dir(void)
 {
 	const char *chosen = getenv("PADDOCK_HOME");
 
-	if (chosen && !*chosen)
-		chosen = NULL;
-	AUTO_FREE char *state =
-		chosen ? xstrdup(chosen) : xdg_dir("XDG_STATE_HOME", ".local/state");
-	AUTO_FREE char *config = chosen ? NULL : xdg_dir("XDG_CONFIG_HOME", ".config");
+	return chosen && *chosen ? chosen : NULL;
+}
+
+/* Replaces *OUT, and takes STATE over. */
+static void name_files(struct home *out, char *state)
+{
+	AUTO_FREE char *config = chosen_dir() ? NULL : xdg_dir("XDG_CONFIG_HOME", ".config");
+
+	home_free(out);
+	out->state = state;
+	out->config_file = path_join(config ? config : state, "config.yaml");
+	out->database = path_join(state, "paddock.db");
+	out->agents = path_join(state, "agents");
+	out->recordings = path_join(state, "recordings");
+	out->scratch = path_join(state, "tmp");
+}
+
+int home_find(struct home *out, struct error *err)
+{
+	char *state =
+		chosen_dir() ? xstrdup(chosen_dir()) : xdg_dir("XDG_STATE_HOME", ".local/state");
 
 	*out = (struct home){ 0 };
 	if (!state)
 		return error_set(err, "cannot find a home directory; set HOME or PADDOCK_HOME");
-	if (make_private(state, err) < 0)
-		return -1;
-	out->state = realpath(state, NULL);
-	if (!out->state)
-		return error_sys(err, "cannot use the state directory %s", state);
-	out->config_file = path_join(config ? config : out->state, "config.yaml");
-	out->database = path_join(out->state, "paddock.db");
-	out->agents = path_join(out->state, "agents");
-	out->recordings = path_join(out->state, "recordings");
-	out->scratch = path_join(out->state, "tmp");
+	name_files(out, state);
+	return 0;
+}
 
+int home_open(struct home *out, struct error *err)
+{
+	AUTO_HOME struct home found = { 0 };
+
+	*out = (struct home){ 0 };
+	if (home_find(&found, err) < 0 || make_private(found.state, err) < 0)
+		return -1;
+
+	char *state = realpath(found.state, NULL);
+
+	if (!state)
+		return error_sys(err, "cannot use the state directory %s", found.state);
+	name_files(out, state);
 	if (file_make_dirs(AT_FDCWD, out->agents, 0700, err) < 0 ||
 	    file_make_dirs(AT_FDCWD, out->recordings, 0700, err) < 0 ||
 	    file_make_dirs(AT_FDCWD, out->scratch, 0700, err) < 0) {
@@ -93,9 +116,7 @@ void home_free(struct home *home)
 
 void home_export(struct strlist *env, const struct home *home)
 {
-	const char *chosen = getenv("PADDOCK_HOME");
-
-	if (chosen && *chosen)
+	if (chosen_dir())
 		strlist_set_env(env, "PADDOCK_HOME", home->state);
 }
 

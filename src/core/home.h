@@ -22,6 +22,8 @@ struct home {
 
 /* Finds them from the environment, and makes the directories that are missing. */
 int home_open(struct home *out, struct error *err);
+/* The same, but makes nothing: they may not exist, be relative, or hold symlinks. */
+int home_find(struct home *out, struct error *err);
 void home_free(struct home *home);
 
 /* Makes a child with the environment ENV find the same home from any directory. */
