@@ -6,11 +6,48 @@ AM_CFLAGS = -std=gnu11 -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=
 AM_LDFLAGS = -Wl,--as-needed -Wl,--export-dynamic-symbol=mbedtls_x509_crt_parse_file
 ARFLAGS = cr
 
-EXTRA_DIST = README.md demo dev docs profiles tests
+EXTRA_DIST = .ci .clang-format .clang-tidy completions debian demo dev docs man profiles tests
+
+# Those directories are copied whole, with whatever a build or a test has left in them.
+dist-hook:
+	find '$(distdir)' -type d -exec chmod u+w {} +
+	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS) && find . -depth \
+		\( -name '*.o' -o -name '*~' -o -name .deps -o -name .dirstamp -o -name __pycache__ \) \
+		-exec rm -rf {} +
+	test ! -e '$(srcdir)/.git' || git -C '$(srcdir)' ls-files -z --others --directory -- $(EXTRA_DIST) | \
+		(cd '$(distdir)' && xargs -0 rm -rf --)
 
 bin_PROGRAMS = paddock
 paddock_SOURCES = src/main.c
 paddock_LDADD = libpaddock.a $(DEPS_LIBS) -lm
+
+man_MANS = paddock-config.5
+if !CROSS_COMPILING
+man_MANS += paddock.1
+endif
+FILL_MAN = sed -e 's|@VERSION[@]|$(VERSION)|g' -e 's|@docdir[@]|$(docdir)|g'
+
+paddock.1: man/paddock.1.in paddock$(EXEEXT)
+	$(AM_V_GEN)./paddock$(EXEEXT) __manual >$@.commands && \
+		$(FILL_MAN) -e '/^@COMMANDS[@]$$/{r $@.commands' -e 'd;}' $(srcdir)/man/paddock.1.in >$@.new && \
+		rm $@.commands && mv $@.new $@
+paddock-config.5: man/paddock-config.5.in Makefile
+	$(AM_V_GEN)$(FILL_MAN) $(srcdir)/man/paddock-config.5.in >$@.new && mv $@.new $@
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+bashcompletion_DATA = completions/paddock
+zshcompletion_DATA = completions/_paddock
+fishcompletion_DATA = completions/paddock.fish
+
+dist_doc_DATA = README.md
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png '$(DESTDIR)$(docdir)/docs'
+uninstall-local:
+	for page in $(srcdir)/docs/*; do rm -f '$(DESTDIR)$(docdir)'/docs/"$${page##*/}"; done
+	-rmdir '$(DESTDIR)$(docdir)/docs' 2>/dev/null
 
 # The shim is linked first, against libc alone, and image.c carries it.
 noinst_PROGRAMS = paddock-shim
@@ -289,6 +326,7 @@ libpaddock_a_SOURCES += \
 	src/cli/agents.c src/cli/apply.c src/cli/attend.c src/cli/attend.h src/cli/boundary.c \
 	src/cli/cache.c src/cli/cancel.c src/cli/cancel.h src/cli/checkpoints.c \
 	src/cli/command.c src/cli/command.h src/cli/commands.c src/cli/commands.h \
+	src/cli/complete.c src/cli/complete.h src/cli/manual.c src/cli/manual.h \
 	src/cli/console.c src/cli/console.h src/cli/demo.c src/cli/diff.c src/cli/diff_print.c \
 	src/cli/diff_print.h src/cli/discard.c src/cli/doctor.c src/cli/export.c src/cli/forward.c src/cli/gc.c \
 	src/cli/headless.c src/cli/headless.h src/cli/help.c src/cli/help.h src/cli/log.c \
@@ -324,13 +362,17 @@ test-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LIBRARIES) $${TEST_PROGRAMS-$(check_PROGRAMS)}
 .PHONY: test-programs
 
+# CHECK may hold the options and files of tests/run.
 check-local:
-	$(srcdir)/tests/run --build $(abs_builddir)
+	$(srcdir)/tests/run --build '$(abs_builddir)' $(CHECK)
+
+installcheck-local:
+	$(srcdir)/tests/install/check '$(DESTDIR)$(bindir)/paddock' $(VERSION)
 
 # Each benchmark makes its own helper.
 EXTRA_PROGRAMS = tests/bench/checkpoint tests/bench/discover tests/bench/emulator \
 	tests/bench/replay_record
-CLEANFILES = $(EXTRA_PROGRAMS)
+CLEANFILES = $(EXTRA_PROGRAMS) $(man_MANS)
 tests_bench_checkpoint_LDADD = $(paddock_LDADD)
 tests_bench_discover_LDADD = $(DEPS_LIBS) -lgit2
 tests_bench_emulator_LDADD = $(paddock_LDADD) -lvterm

@@ -50,5 +50,8 @@ AS_IF([test -z "$GIT"], [AC_MSG_WARN([paddock needs git at run time (Debian: git
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+dnl paddock itself writes most of its man page.
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

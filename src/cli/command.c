@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "base/units.h"
 
+bool option_repeats(const struct option_spec *option)
+{
+	return option->value && text_ends_with(option->value, "...");
+}
+
 bool args_has(const struct args *args, const char *option)
 {
 	return args_get(args, option) != NULL;
@@ -70,6 +75,12 @@ int args_get_choice(int *out, const struct args *args, const char *option,
 	return command_misuse(err, "--%s takes one of %s; not '%s'", option, joined, text);
 }
 
+static bool takes_free_text(const struct command *command)
+{
+	return command->operands &&
+	       (strstr(command->operands, "TEXT") || strstr(command->operands, "PROMPT"));
+}
+
 static const struct option_spec *find_option(const struct command *command, const char *word,
                                              struct error *err)
 {
@@ -92,8 +103,11 @@ static const struct option_spec *find_option(const struct command *command, cons
 
 	if (nearest)
 		(void)error_set(err, "unknown option %s; did you mean --%s?", flag, nearest);
-	else
+	else if (takes_free_text(command))
 		(void)error_set(err, "unknown option %s; words after -- are never options", flag);
+	else
+		(void)error_set(err, "unknown option %s; --help lists those of %s", flag,
+		                command->name);
 	return NULL;
 }
 
@@ -114,10 +128,18 @@ static int parse_option(struct args *args, const struct command *command, const 
 	}
 	if (!attached && (!argv[1] || strcmp(argv[1], "--") == 0))
 		return command_misuse(err, "--%s needs a value: %s", option->name, option->value);
-	if (args_has(args, option->name) && !text_ends_with(option->value, "..."))
+	if (args_has(args, option->name) && !option_repeats(option))
 		return command_misuse(err, "--%s can be given only once", option->name);
 	fields_add(&args->options, option->name, attached ? attached + 1 : argv[1]);
 	return attached ? 1 : 2;
+}
+
+/* The length of OPERANDS without the optional ones at its end. */
+static int required_len(const char *operands)
+{
+	const char *optional = strstr(operands, " [");
+
+	return (int)(optional ? (size_t)(optional - operands) : strlen(operands));
 }
 
 int args_parse(struct args *out, const struct command *command, const char *const *argv,
@@ -143,7 +165,8 @@ int args_parse(struct args *out, const struct command *command, const char *cons
 	if (args_has(out, "help"))
 		return 0;
 	if (count < command->min_operands)
-		return command_misuse(err, "%s needs %s", command->name, command->operands);
+		return command_misuse(err, "%s needs %.*s", command->name,
+		                      required_len(command->operands), command->operands);
 	if (command->max_operands != OPERANDS_ANY && count > command->max_operands)
 		return command_misuse(err, "%s takes %s, so '%s' is one word too many",
 		                      command->name,

@@ -1,4 +1,4 @@
-/* One command: the table entry from which its parsing, help and completion all come. */
+/* One command: the table entry from which its parsing, help, man page and completion come. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +13,7 @@ enum {
 	OPERANDS_ANY = -1
 };
 
+/* A placeholder such as NAME or PATH decides what is completed there: see complete.c. */
 struct option_spec {
 	const char *name;  /* without the dashes */
 	const char *value; /* "SIZE"; NULL for a flag. It may be repeated if this ends in "..." */
@@ -44,6 +45,8 @@ struct command {
 /* What run() returns when the command line itself is wrong. */
 #define command_misuse(err, ...) ((void)error_set(err, __VA_ARGS__), -EXIT_USAGE)
 
+bool option_repeats(const struct option_spec *option);
+
 bool args_has(const struct args *args, const char *option);
 /* NULL if it was not given. For a repeated one, use fields_get_list() on args->options. */
 const char *args_get(const struct args *args, const char *option);
@@ -59,7 +62,10 @@ int args_get_size(int64_t *out_bytes, const struct args *args, const char *optio
 int args_get_choice(int *out, const struct args *args, const char *option,
                     const char *const *choices, struct error *err);
 
-/* Parses ARGV, which starts after the command's name. Release *OUT, zeroed at first, either way. */
+/*
+ * Parses ARGV, which starts after the command's name. After a failure *OUT holds what came before
+ * the fault. Release it, zeroed at first, either way.
+ */
 int args_parse(struct args *out, const struct command *command, const char *const *argv,
                struct error *err);
 void args_free(struct args *args);

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/complete.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/print.h"
 #include "cli/replay.h"
 #include "cli/review_commands.h"
@@ -27,6 +29,32 @@ const struct command_group command_groups[] = {
 	{ 0 },
 };
 
+/* What other programs call these commands. */
+static const char *const synonyms[][2] = {
+	{ "attach", "paddock, with no command" },
+	{ "delete", "discard" },
+	{ "exec", "shell" },
+	{ "kill", "stop" },
+	{ "list", "ls" },
+	{ "logs", "screen, or log" },
+	{ "merge", "apply" },
+	{ "new", "run" },
+	{ "ps", "ls" },
+	{ "rm", "discard" },
+	{ "start", "run" },
+	{ "status", "ls" },
+	{ "version", "--version" },
+};
+
+static const char *find_synonym(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+		if (strcmp(synonyms[i][0], name) == 0)
+			return synonyms[i][1];
+	}
+	return NULL;
+}
+
 static const struct command *find_among(struct strlist *names,
                                         const struct command *const *commands, const char *name)
 {
@@ -38,8 +66,8 @@ static const struct command *find_among(struct strlist *names,
 	return NULL;
 }
 
-/* PARENT is NULL at the top. */
-static const struct command *find(const struct command *parent, const char *name, struct error *err)
+const struct command *commands_find(const struct command *parent, const char *name,
+                                    struct error *err)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 	const struct command *found = parent ? find_among(&names, parent->subcommands, name) : NULL;
@@ -53,7 +81,8 @@ static const struct command *find(const struct command *parent, const char *name
 		strlist_add_each(&names, "--help", "--version");
 
 	const char *kind = name[0] == '-' ? "option" : "command";
-	const char *nearest = text_nearest(name, strlist_items(&names));
+	const char *synonym = parent ? NULL : find_synonym(name);
+	const char *nearest = synonym ? synonym : text_nearest(name, strlist_items(&names));
 
 	if (nearest)
 		(void)error_set(err, "unknown %s '%s'; did you mean %s?", kind, name, nearest);
@@ -61,6 +90,11 @@ static const struct command *find(const struct command *parent, const char *name
 		(void)error_set(err, "unknown %s '%s'; see: paddock %s%s--help", kind, name,
 		                parent ? parent->name : "", parent ? " " : "");
 	return NULL;
+}
+
+bool commands_is_help(const char *word)
+{
+	return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
 /* Anyone on the machine can read our command line, for as long as we run. */
@@ -84,7 +118,7 @@ static void blank_secrets(char **argv)
 
 static int dispatch(const struct command *parent, char **argv, bool wants_help, struct error *err)
 {
-	const struct command *command = find(parent, *argv++, err);
+	const struct command *command = commands_find(parent, *argv++, err);
 	CLEANUP(args_free) struct args args = { 0 };
 
 	if (!command)
@@ -116,7 +150,15 @@ static int interpret(char **argv, struct error *err)
 		print_line("%s", PACKAGE_STRING);
 		return 0;
 	}
-	if (strcmp(*argv, "--help") != 0 && strcmp(*argv, "-h") != 0 && strcmp(*argv, "help") != 0)
+	if (strcmp(*argv, "__complete") == 0) {
+		complete_print((const char *const *)argv + 1);
+		return 0;
+	}
+	if (strcmp(*argv, "__manual") == 0) {
+		manual_print_commands();
+		return 0;
+	}
+	if (!commands_is_help(*argv))
 		return dispatch(NULL, argv, false, err);
 	if (argv[1])
 		return dispatch(NULL, argv + 1, true, err);

@@ -11,6 +11,12 @@ struct command_group {
 /* In the order of the help, and ended by { 0 }. */
 extern const struct command_group command_groups[];
 
+/* The command called NAME, under PARENT if that is not NULL; or NULL, and ERR names the nearest. */
+const struct command *commands_find(const struct command *parent, const char *name,
+                                    struct error *err);
+/* Whether WORD, first on the command line, asks for help. */
+bool commands_is_help(const char *word);
+
 /* Runs the command line, prints its error if it has one, and gives the exit status. */
 int commands_run(char **argv);
 

@@ -1,8 +1,10 @@
 #include "cli/help.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 
 enum {
@@ -54,27 +56,51 @@ void help_print_overview(void)
 		print_commands(group->title, group->commands, false);
 }
 
+char *help_usage(const struct command *parent, const struct command *command)
+{
+	AUTO_STRLIST struct strlist words = { 0 };
+
+	strlist_add(&words, "paddock");
+	if (parent)
+		strlist_add(&words, parent->name);
+	strlist_add(&words, command->name);
+	if (command->options)
+		strlist_add(&words, "[OPTIONS]");
+	if (command->operands)
+		strlist_add(&words, command->operands);
+	else if (command->subcommands)
+		strlist_add(&words, command->run ? "[COMMAND]" : "COMMAND");
+	return strlist_join(&words, " ");
+}
+
+char *help_option_usage(const struct option_spec *option)
+{
+	return option->value ? xasprintf("--%s %s", option->name, option->value)
+	                     : xasprintf("--%s", option->name);
+}
+
+char *help_summary(const struct command *command)
+{
+	return xasprintf("%c%s.", toupper((unsigned char)*command->summary), command->summary + 1);
+}
+
 void help_print_command(const struct command *parent, const struct command *command)
 {
-	const char *operands = command->operands      ? command->operands
-	                       : command->subcommands ? "COMMAND"
-	                                              : NULL;
+	AUTO_FREE char *usage = help_usage(parent, command);
+	AUTO_FREE char *summary = help_summary(command);
 
-	printf("usage: paddock %s%s%s%s%s%s\n\n", parent ? parent->name : "", parent ? " " : "",
-	       command->name, command->options ? " [OPTIONS]" : "", operands ? " " : "",
-	       operands ? operands : "");
-	printf("%c%s.\n", command->summary[0] - 'a' + 'A', command->summary + 1);
+	printf("usage: %s\n\n%s\n", usage, summary);
 	if (command->details)
 		printf("\n%s%s", command->details,
-		       strrchr(command->details, '\0')[-1] == '\n' ? "" : "\n");
+		       text_ends_with(command->details, "\n") ? "" : "\n");
 	if (command->subcommands)
 		print_commands("Commands", command->subcommands, true);
 	if (command->options)
 		puts("\nOptions:");
 	for (const struct option_spec *option = command->options; option && option->name;
 	     option++) {
-		AUTO_FREE char *flag = xasprintf("--%s", option->name);
+		AUTO_FREE char *flag = help_option_usage(option);
 
-		print_entry(flag, option->value, option->help);
+		print_entry(flag, NULL, option->help);
 	}
 }

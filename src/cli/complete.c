@@ -1,0 +1,309 @@
+#include "cli/complete.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "core/config/config.h"
+#include "core/home.h"
+#include "core/net/allowlist.h"
+#include "core/profile/definition.h"
+#include "store/catalog.h"
+#include "store/db.h"
+#include "store/resources.h"
+
+/* Stands in for the word at the cursor, so that the real parser shows what that word would be. */
+static const char cursor[] = "\001cursor";
+
+struct offer {
+	const char *shell_adds;
+	struct buffer lines;
+};
+
+static void offer_word(struct offer *offer, const char *word, const char *description)
+{
+	AUTO_FREE char *shown = text_scrub(xstrdup(word));
+
+	/* A tab or a newline would break the format, and an escape would reach the terminal. */
+	if (*word && strcmp(shown, word) == 0)
+		buffer_printf(&offer->lines, "%s\t%s\n", word, description ? description : "");
+}
+
+static void offer_words(struct offer *offer, const char *const *words)
+{
+	for (; *words; words++)
+		offer_word(offer, *words, NULL);
+}
+
+/* NULL if there is none, or it cannot be read. */
+static struct db *open_database(void)
+{
+	AUTO_HOME struct home home = { 0 };
+	struct db *db = NULL;
+	struct error ignored;
+
+	if (home_find(&home, &ignored) < 0 || db_open(&db, home.database, DB_READ, &ignored) < 0)
+		return NULL;
+	return db;
+}
+
+static void offer_agents(struct offer *offer)
+{
+	AUTO_AGENT_LIST struct agent_list agents = { 0 };
+	struct db *db = open_database();
+	struct error ignored;
+
+	if (db && catalog_list_agents(&agents, db, &ignored) >= 0) {
+		for (size_t i = 0; i < agents.count; i++)
+			offer_word(offer, agents.items[i].name,
+			           agent_state_names[agents.items[i].state]);
+	}
+	db_close(db);
+}
+
+static void offer_registered(struct offer *offer, bool only_groups)
+{
+	AUTO_RESOURCE_LIST struct resource_list resources = { 0 };
+	struct db *db = open_database();
+	struct error ignored;
+
+	if (db && resources_read(&resources, db, &ignored) >= 0) {
+		for (size_t i = 0; i < resources.count; i++) {
+			const struct resource *resource = &resources.items[i];
+			const char *place = resource->path ? resource->path : resource->url;
+			AUTO_FREE char *description = text_scrub(xstrdup(place ? place : "group"));
+
+			if (!place || !only_groups)
+				offer_word(offer, resource->name, description);
+		}
+	}
+	db_close(db);
+}
+
+static void offer_resources(struct offer *offer)
+{
+	offer_registered(offer, false);
+}
+
+static void offer_groups(struct offer *offer)
+{
+	offer_registered(offer, true);
+}
+
+/* With a bad config.yaml, these are the built-in ones. */
+static void offer_profiles(struct offer *offer)
+{
+	AUTO_HOME struct home home = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
+	struct error ignored;
+
+	if (home_find(&home, &ignored) >= 0)
+		(void)config_load(&config, &home, &ignored);
+	definition_list(&names, &config);
+	offer_words(offer, strlist_items(&names));
+}
+
+static void offer_variables(struct offer *offer)
+{
+	for (char **variable = environ; *variable; variable++) {
+		AUTO_FREE char *name = xstrndup(*variable, strcspn(*variable, "="));
+
+		offer_word(offer, name, NULL);
+	}
+}
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* What the placeholders of the help stand for. The first that fits counts; the rest is free text.
+ */
+static const struct meaning {
+	const char *placeholder;
+	const char *only_for; /* the name of an option or a command */
+	void (*offer)(struct offer *offer);
+	const char *const *words;
+	const char *shell_adds;
+} meanings[] = {
+	{ "NAME", .only_for = "name" },
+	{ "NAME", .only_for = "env", .offer = offer_variables },
+	{ "NAME", .offer = offer_agents },
+	{ "PROFILE", .offer = offer_profiles },
+	{ "RESOURCE", .only_for = "add" },
+	{ "RESOURCE", .only_for = "with", .offer = offer_resources, .shell_adds = "files" },
+	{ "RESOURCE", .offer = offer_resources },
+	{ "MEMBER", .offer = offer_resources },
+	{ "GROUP", .offer = offer_groups },
+	{ "STATE", .words = agent_state_names },
+	{ "MODE", .only_for = "net", .words = net_mode_names },
+	{ "HOW", .only_for = "strategy", .words = WORDS("auto", "copy", "overlay") },
+	{ "HOST", .words = WORDS("npm", "pypi", "crates", "go") },
+	{ "FILE", .shell_adds = "files" },
+	{ "PATH", .shell_adds = "files" },
+	{ "DIR", .only_for = "subpath" },
+	{ "DIR", .shell_adds = "directories" },
+	{ "COMMAND", .shell_adds = "programs" },
+};
+
+static void offer_placeholder(struct offer *offer, const char *owner, const char *placeholder)
+{
+	for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+		const struct meaning *meaning = &meanings[i];
+
+		if (strcmp(meaning->placeholder, placeholder) != 0 ||
+		    (meaning->only_for && strcmp(meaning->only_for, owner) != 0))
+			continue;
+		if (meaning->offer)
+			meaning->offer(offer);
+		if (meaning->words)
+			offer_words(offer, meaning->words);
+		if (meaning->shell_adds)
+			offer->shell_adds = meaning->shell_adds;
+		return;
+	}
+}
+
+/* USAGE is one word of the help: "[SESSION|NAME|FILE]", "HOST[:PORT]..." or "cast|text". */
+static void offer_value(struct offer *offer, const char *owner, const char *usage)
+{
+	AUTO_STRLIST struct strlist choices = { 0 };
+
+	strlist_split(&choices, usage + (*usage == '['), '|');
+	for (size_t i = 0; i < choices.count; i++) {
+		char *choice = choices.items[i];
+
+		choice[strcspn(choice, "[].")] = '\0';
+		if (islower((unsigned char)*choice))
+			offer_word(offer, choice, NULL);
+		else
+			offer_placeholder(offer, owner, choice);
+	}
+}
+
+static void offer_operand(struct offer *offer, const struct command *command,
+                          const struct args *args)
+{
+	const size_t index = args->operands.count - 1;
+	AUTO_FREE char *form = xstrdup(command->operands ? command->operands : "");
+	char *program_form = strstr(form, " | -- COMMAND");
+	AUTO_STRLIST struct strlist usage = { 0 };
+
+	if (program_form && args->dashes_at == 0) {
+		offer->shell_adds = index == 0 ? "programs" : "files";
+		return;
+	}
+	if (program_form)
+		*program_form = '\0';
+	strlist_split(&usage, form, ' ');
+	if (index < usage.count)
+		offer_value(offer, command->name, usage.items[index]);
+	else if (usage.count > 0 && strstr(usage.items[usage.count - 1], "..."))
+		offer_value(offer, command->name, usage.items[usage.count - 1]);
+}
+
+static void offer_options(struct offer *offer, const struct command *command,
+                          const struct args *args)
+{
+	for (const struct option_spec *option = command->options; option && option->name;
+	     option++) {
+		AUTO_FREE char *flag = xasprintf("--%s", option->name);
+
+		if (!args_has(args, option->name) || option_repeats(option))
+			offer_word(offer, flag, option->help);
+	}
+	offer_word(offer, "--help", "describe this command");
+}
+
+/* WORDS follow the command's name, and the last of the COUNT is at the cursor. */
+static void offer_arguments(struct offer *offer, const struct command *command,
+                            const char *const *words, size_t count)
+{
+	const char *typed = words[count - 1];
+	const char *equals = text_starts_with(typed, "--") ? strchr(typed, '=') : NULL;
+	AUTO_STRLIST struct strlist line = { 0 };
+	CLEANUP(args_free) struct args args = { 0 };
+	struct error ignored;
+
+	for (size_t i = 0; i + 1 < count; i++)
+		strlist_add(&line, words[i]);
+	strlist_add_owned(
+		&line, xasprintf("%.*s%s", equals ? (int)(equals + 1 - typed) : 0, typed, cursor));
+	/* It keeps what it has read, and an unfinished line is seldom a valid one. */
+	(void)args_parse(&args, command, strlist_items(&line), &ignored);
+
+	if (strlist_has(&args.operands, cursor)) {
+		if (*typed == '-' && args.dashes_at < 0)
+			offer_options(offer, command, &args);
+		else
+			offer_operand(offer, command, &args);
+		return;
+	}
+	for (const struct option_spec *option = command->options; option && option->name;
+	     option++) {
+		AUTO_STRLIST struct strlist values = { 0 };
+
+		fields_get_list(&values, &args.options, option->name);
+		if (strlist_has(&values, cursor))
+			offer_value(offer, option->name, option->value);
+	}
+}
+
+static void offer_commands(struct offer *offer, const struct command *const *commands)
+{
+	for (; *commands; commands++)
+		offer_word(offer, (*commands)->name, (*commands)->summary);
+}
+
+static void offer_first_word(struct offer *offer, const char *typed)
+{
+	if (*typed == '-') {
+		offer_word(offer, "--help", "list the commands");
+		offer_word(offer, "--version", "print the version");
+		return;
+	}
+	for (const struct command_group *group = command_groups; group->title; group++)
+		offer_commands(offer, group->commands);
+	offer_word(offer, "help", "describe a command");
+}
+
+static void offer_line(struct offer *offer, const char *const *words, size_t count)
+{
+	const bool is_help = count > 1 && commands_is_help(*words);
+	const struct command *command = NULL;
+	struct error ignored;
+
+	words += is_help;
+	count -= is_help;
+	if (count == 1) {
+		offer_first_word(offer, *words);
+		return;
+	}
+	while (!command || (command->subcommands && **words != '-')) {
+		if (command && count == 1) {
+			offer_commands(offer, command->subcommands);
+			return;
+		}
+		command = commands_find(command, *words++, &ignored);
+		count--;
+		if (!command)
+			return;
+	}
+	if (!is_help)
+		offer_arguments(offer, command, words, count);
+}
+
+void complete_print(const char *const *words)
+{
+	struct offer offer = { .shell_adds = "nothing" };
+	size_t count = 0;
+
+	while (words[count])
+		count++;
+	if (count > 0)
+		offer_line(&offer, words, count);
+	printf("%s\n%s", offer.shell_adds, buffer_text(&offer.lines));
+	buffer_free(&offer.lines);
+}
