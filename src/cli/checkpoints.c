@@ -114,7 +114,7 @@ static int find_checkpoint(int64_t *number, const struct home *home, const struc
 
 static int restart(struct client *client, const struct agent_info *agent, struct error *err)
 {
-	if (launch_resume(client, agent, err) < 0)
+	if (launch_resume(client, agent, &(struct launch_options){ 0 }, err) < 0)
 		return -1;
 	return launch_await(client, agent->id, &print_progress, err);
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/print.h"
-#include "cli/session.h"
+#include "cli/quit.h"
 
 int console_open(const struct console_options *options, struct error *err)
 {
@@ -11,9 +11,9 @@ int console_open(const struct console_options *options, struct error *err)
 		return -1;
 	AUTO_FIELDS struct fields bye = result.bye;
 	if (result.end == CONSOLE_QUIT)
-		return session_quit(err);
+		return quit_session(err);
 	if (result.end == CONSOLE_ENDED)
-		return session_report(&bye);
+		return quit_report(&bye);
 	if (result.running)
 		print_line(
 			"Detached from %d running agent%s: paddock returns, paddock quit ends %s.",

@@ -121,6 +121,8 @@ static int demo(UNUSED const struct args *args, struct error *err)
 			err);
 	}
 	print_line("The demo's repository is %s", shop);
+	print_line(
+		"Its agents stay listed until you discard them: paddock discard --force NAME...");
 	return status;
 }
 

@@ -51,7 +51,7 @@ static int read_limits(struct agent_spec *spec, const struct args *args, struct 
 	return 0;
 }
 
-static int read_budget(struct agent_spec *spec, const char *text, struct error *err)
+static int read_budget(int64_t *out_micro_usd, const char *text, struct error *err)
 {
 	char *end = NULL;
 	const double usd = text ? strtod(text + (*text == '$'), &end) : 0;
@@ -61,7 +61,7 @@ static int read_budget(struct agent_spec *spec, const char *text, struct error *
 	if (*end || !(usd >= 1e-6 && usd <= 1e6))
 		return command_misuse(err, "--budget takes US dollars, such as 2.50, not '%s'",
 		                      text);
-	spec->budget_micro_usd = llround(usd * 1e6);
+	*out_micro_usd = llround(usd * 1e6);
 	return 0;
 }
 
@@ -140,7 +140,7 @@ static int read_options(struct draft *draft, const struct args *args, struct err
 	    args_get_int(&draft->copies, args, "count", 1, AGENTS_MAX, err) < 0 ||
 	    args_get_choice(&choice, args, "strategy", strategies, err) < 0 ||
 	    read_size(spec, args_get(args, "size"), err) < 0 || read_limits(spec, args, err) < 0 ||
-	    read_budget(spec, args_get(args, "budget"), err) < 0 ||
+	    read_budget(&spec->budget_micro_usd, args_get(args, "budget"), err) < 0 ||
 	    read_network(spec, args, err) < 0)
 		return -EXIT_USAGE;
 	return 0;
@@ -177,7 +177,8 @@ const struct command run_command = {
 	.name = "run",
 	.operands = "PROFILE [PROMPT] | -- COMMAND...",
 	.summary = "start an agent, in a sandbox, on its own copy of the code",
-	.details = "An option marked ... may be repeated, one value each time.",
+	.details = "PROFILE is claude, codex, gemini, opencode, shell, or one from config.yaml.\n"
+		   "An option marked ... may be repeated, one value each time.",
 	.options =
 		(const struct option_spec[]){
 			{ "name", "NAME", "what to call it" },
@@ -187,8 +188,8 @@ const struct command run_command = {
 			{ "events", NULL,
 	                  "run a profile on its JSON stream, drawn as a transcript" },
 			{ "with", "RESOURCE...",
-	                  "a path, git URL or registered name to work on; by default, the current "
-	                  "directory's boundary" },
+	                  "a path, git URL or registered name to work on; by default, the "
+	                  "repository or directory that you are in" },
 			{ "ref", "REF", "the branch, tag or commit of that URL" },
 			{ "subpath", "DIR", "take only this directory of that URL" },
 			{ "ro", "PATH...", "make this visible, read-only" },
@@ -197,8 +198,8 @@ const struct command run_command = {
 	                  "let it reach this host, *.SUFFIX, or npm, pypi, crates or go; "
 	                  "127.0.0.1:PORT makes that port of this machine appear inside" },
 			{ "net", "MODE",
-	                  "ask about other hosts (the default); listed denies them; none has no "
-	                  "proxy; open shares this machine's network" },
+	                  "for other hosts: ask (the default) asks you, listed denies them, none "
+	                  "has no proxy at all, and open shares this machine's network" },
 			{ "timeout", "DURATION", "stop it after this long" },
 			{ "memory", "SIZE", "stop it if it uses more" },
 			{ "budget", "USD", "stop it once it reports this cost" },
@@ -239,6 +240,11 @@ static int resume(const struct args *args, struct error *err)
 		return command_misuse(err, "resume takes either a name or --all");
 	if (status < 0)
 		return status;
+
+	struct launch_options options = { .owned = how == ATTEND_HEADLESS };
+
+	if (read_budget(&options.budget_micro_usd, args_get(args, "budget"), err) < 0)
+		return -EXIT_USAGE;
 	if (client_open(&client, &print_progress, err) < 0 ||
 	    find_resumable(&chosen, client, args, err) < 0)
 		return attend_failure(how);
@@ -247,8 +253,7 @@ static int resume(const struct args *args, struct error *err)
 		return 0;
 	}
 	for (size_t i = 0; i < chosen.count; i++) {
-		if ((how == ATTEND_HEADLESS ? launch_resume_owned
-		                            : launch_resume)(client, &chosen.items[i], err) == 0)
+		if (launch_resume(client, &chosen.items[i], &options, err) == 0)
 			id_list_add(&resumed, chosen.items[i].id);
 		else
 			print_note("%s", err->message);
@@ -265,6 +270,7 @@ const struct command resume_command = {
 	.options =
 		(const struct option_spec[]){
 			{ "all", NULL, "every agent that a quit interrupted" },
+			{ "budget", "USD", "for this run, let its total cost reach this" },
 			ATTEND_OPTIONS,
 			{ 0 },
 		},

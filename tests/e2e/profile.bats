@@ -44,7 +44,7 @@ setup() {
 		    events:
 		      format: opencode
 		      command: [toy, events, "{prompt}"]
-		      resume: [toy, events, 'echo {conversation}; cat step']
+		      resume: [toy, events, 'echo {conversation} $3; cat step', "--left={budget}"]
 	EOF
 }
 
@@ -172,6 +172,17 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 	print_step tool-calls >step
 	run -137 paddock run --budget 0.60 streamer "cat step step step; exec sleep $MARK"
 	assert_contains "$output" 'stopped: reached its budget of $0.6'
+	local name
+	name=$(paddock ls --json | jq -r '.[0].name')
+	run -125 paddock resume "$name"
+	assert_contains "$output" "spent \$0.75, and its budget is \$0.6; allow more with: paddock resume $name --budget USD"
+	paddock shell "$name" <<<'sed -i s/tool-calls/stop/ step'
+	run -0 paddock resume "$name" --budget 2
+	assert_contains "$output" '--left=1.250000'
+	assert_equal "$(agent_field "$name" cost_usd)" 1
+	finish_agent plain true
+	run -125 paddock resume plain --budget 2
+	assert_contains "$output" 'reports none'
 	run -2 paddock run --budget 1 -- true
 	run -1 paddock run --detach --budget 1 streamer
 	assert_contains "$output" 'add --events'

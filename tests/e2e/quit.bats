@@ -25,7 +25,7 @@ quit_in_background() {
 	assert_quiet_quit
 	assert_contains "$output" 'Killed 1 agent: stubborn.'
 	assert_contains "$output" 'Kept the unapplied work of earlier: 1 file, +1 -0.'
-	assert_contains "$output" 'unapplied work of stubborn'
+	assert_contains "$output" 'Kept the files of stubborn'
 	assert_contains "$output" 'paddock resume --all'
 	assert_contains "$output" 'paddock replay'
 	assert_equal "$(paddock ls --json | jq -c '.[1] | [.state, .added]')" '["interrupted",1]'

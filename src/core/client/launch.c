@@ -10,6 +10,7 @@
 #include "core/client/control.h"
 #include "core/client/draft.h"
 #include "core/client/upkeep.h"
+#include "core/events/transcript.h"
 #include "core/home.h"
 
 void id_list_add(struct id_list *list, int64_t id)
@@ -92,8 +93,25 @@ static int recall(struct draft *draft, struct client *client, int64_t agent, str
 	return grants_recall(&draft->grants, client_home(client), agent, &draft->spec.env, err);
 }
 
-static int restart(struct client *client, const struct agent_info *agent, bool owned,
-                   struct error *err)
+/* Else it would pay for one more step, only to be stopped again. */
+static int check_budget(const struct agent_info *agent, const struct agent_spec *spec,
+                        int64_t raised, struct error *err)
+{
+	const int64_t budget = raised ? raised : spec->budget_micro_usd;
+
+	if (raised && !(spec->events && transcript_reports_cost(spec->events)))
+		return error_set(err, "--budget needs a reported cost, and it reports none");
+	if (budget && agent->cost_micro_usd >= budget)
+		return error_set(err,
+		                 "it has spent $%g, and its budget is $%g; allow more with: "
+		                 "paddock resume %s --budget USD",
+		                 (double)agent->cost_micro_usd / 1e6, (double)budget / 1e6,
+		                 agent->name);
+	return 0;
+}
+
+int launch_resume(struct client *client, const struct agent_info *agent,
+                  const struct launch_options *options, struct error *err)
 {
 	AUTO_DRAFT struct draft draft = { 0 };
 	AUTO_FIELDS struct fields request = { 0 };
@@ -101,9 +119,12 @@ static int restart(struct client *client, const struct agent_info *agent, bool o
 	if (!agent_state_is_end(agent->state))
 		return error_set(err, "cannot resume %s: it is still %s", agent->name,
 		                 agent_state_names[agent->state]);
-	if (recall(&draft, client, agent->id, err) < 0)
+	if (recall(&draft, client, agent->id, err) < 0 ||
+	    check_budget(agent, &draft.spec, options->budget_micro_usd, err) < 0)
 		return error_wrap(err, "cannot resume %s", agent->name);
-	add_circumstances(&request, client, &(struct launch_options){ .owned = owned });
+	add_circumstances(&request, client, options);
+	if (options->budget_micro_usd)
+		fields_add_int(&request, "budget_micro_usd", options->budget_micro_usd);
 	fields_add_list(&request, "grant", &draft.grants.all);
 
 	/* AGENT may lie in the client's list, which moves when the loop runs. */
@@ -112,16 +133,6 @@ static int restart(struct client *client, const struct agent_info *agent, bool o
 	if (client_list(client, CLIENT_FOLLOW, err) < 0)
 		return -1;
 	return client_call(NULL, client, MSG_RESUME, id, &request, err);
-}
-
-int launch_resume(struct client *client, const struct agent_info *agent, struct error *err)
-{
-	return restart(client, agent, false, err);
-}
-
-int launch_resume_owned(struct client *client, const struct agent_info *agent, struct error *err)
-{
-	return restart(client, agent, true, err);
 }
 
 int launch_visit(struct client *client, const struct agent_info *agent, struct error *err)

@@ -20,8 +20,9 @@ struct error;
 struct progress;
 
 struct launch_options {
-	bool owned;       /* stop them when this client goes */
-	int64_t parallel; /* how many may run at once; 0 for all */
+	bool owned;               /* stop them when this client goes */
+	int64_t parallel;         /* how many may run at once; 0 for all */
+	int64_t budget_micro_usd; /* on a resume: for that run, in place of its own; or 0 */
 };
 
 /* All zeroes is empty. */
@@ -42,10 +43,9 @@ int launch_plan(struct id_list *out, struct client *client, const struct draft *
 /* Adds a copy of what the client knows of each of IDS, but for those that are discarded. */
 void launch_collect(struct agent_list *out, const struct client *client, const struct id_list *ids);
 
-/* Starts an ended agent again in its kept workspaces. */
-int launch_resume(struct client *client, const struct agent_info *agent, struct error *err);
-/* The same, and it is stopped when this client goes. */
-int launch_resume_owned(struct client *client, const struct agent_info *agent, struct error *err);
+/* Starts an ended agent again in its kept workspaces, unless it has spent its budget. */
+int launch_resume(struct client *client, const struct agent_info *agent,
+                  const struct launch_options *options, struct error *err);
 
 /* Returns when the agent's sandbox is open for MSG_SHELL_OPEN, building one if it has ended. */
 int launch_visit(struct client *client, const struct agent_info *agent, struct error *err);

@@ -33,7 +33,7 @@ enum message_type {
 	MSG_LIST =
 		16,   /* {follow, console}: MSG_AGENT for each, then the reply; with follow, more */
 	MSG_START,    /* see core/client/launch.h; the reply has {id}... */
-	MSG_RESUME,   /* agent, as MSG_START but without a spec */
+	MSG_RESUME,   /* agent, as MSG_START but without a spec; may have {budget_micro_usd} */
 	MSG_STOP,     /* agent, {force}: the reply comes when it has ended */
 	MSG_DISCARD,  /* agent, which has ended: its files are then debris */
 	MSG_CHANGES,  /* agent, {files, added, removed, unapplied, run_id} */

@@ -200,6 +200,8 @@ int admission_resume(struct peer *peer, struct agent *agent, const struct fields
 	if (recall(agent, request, err) < 0 || roster_begin_session(supervisor, err) < 0 ||
 	    plan_requeue(agent, err) < 0)
 		return -1;
+	agent->spec.budget_micro_usd =
+		fields_get_int(request, "budget_micro_usd", agent->spec.budget_micro_usd);
 
 	struct plan *plan = plan_new(agent->info.plan_id, peer, request);
 

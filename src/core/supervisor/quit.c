@@ -127,10 +127,11 @@ static bool describe_kept(struct buffer *text, const struct supervisor *supervis
 			              info->added, info->removed);
 	}
 	if (count > NAMES_SHOWN)
-		buffer_printf(text, "Kept that of %zu more; paddock ls lists them.\n",
+		buffer_printf(text, "Kept the unapplied work of %zu more; paddock ls lists them.\n",
 		              count - NAMES_SHOWN);
 	if (list_names(&names, supervisor, is_unexamined) > 0)
-		buffer_printf(text, "Kept any unapplied work of %s.\n", names.data);
+		buffer_printf(text, "Kept the files of %s; paddock ls shows what changed.\n",
+		              names.data);
 	return count > 0 || names.len > 0;
 }
 

@@ -1,6 +1,7 @@
 #include "core/worker/prepare.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/fault.h"
 #include "base/text.h"
@@ -58,7 +59,13 @@ static void furnish(struct seeds *seeds, struct worker *worker, const char *sand
 	AUTO_FREE char *conversation = spec->profile ? find_conversation(worker) : NULL;
 	AUTO_FIELDS struct fields values = { 0 };
 
-	template_values(&values, spec, &worker->orders.grants, sandbox_home_dir, conversation);
+	/* A program that is told its budget counts only what it spends itself. */
+	struct agent_spec this_run = *spec;
+
+	if (spec->budget_micro_usd && worker->orders.cost_micro_usd > 0)
+		this_run.budget_micro_usd =
+			MAX(spec->budget_micro_usd - worker->orders.cost_micro_usd, 1);
+	template_values(&values, &this_run, &worker->orders.grants, sandbox_home_dir, conversation);
 	template_expand_all(&worker->env, &spec->settings, &values);
 	strlist_add_all(&worker->env, strlist_items(&worker->orders.grants));
 	seeds_gather(seeds, spec, &values,

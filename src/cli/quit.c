@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/quit.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "cli/print.h"
 #include "core/client/client.h"
 
-int session_report(const struct fields *bye)
+int quit_report(const struct fields *bye)
 {
 	AUTO_STRLIST struct strlist lines = { 0 };
 	AUTO_STRLIST struct strlist errors = { 0 };
@@ -21,18 +21,18 @@ int session_report(const struct fields *bye)
 	return errors.count ? EXIT_FAILURE : 0;
 }
 
-int session_quit(struct error *err)
+int quit_session(struct error *err)
 {
 	AUTO_FIELDS struct fields bye = { 0 };
 
 	/* An impatient Ctrl-C must not come between asking and hearing that all is gone. */
 	signal(SIGINT, SIG_IGN);
-	return client_quit(&bye, err) < 0 ? -1 : session_report(&bye);
+	return client_quit(&bye, err) < 0 ? -1 : quit_report(&bye);
 }
 
 static int quit(UNUSED const struct args *args, struct error *err)
 {
-	return session_quit(err);
+	return quit_session(err);
 }
 
 const struct command quit_command = {

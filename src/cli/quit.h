@@ -5,7 +5,7 @@ struct error;
 struct fields;
 
 /* Quits, and prints the report. Gives what a command's run() would. */
-int session_quit(struct error *err);
+int quit_session(struct error *err);
 
 /* Prints what MSG_BYE had, and gives the exit status. */
-int session_report(const struct fields *bye);
+int quit_report(const struct fields *bye);
