@@ -1,0 +1,196 @@
+"""One paddock session in a scratch directory, with a console attached, and what it leaves behind."""
+
+import ctypes
+import json
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+DEADLINE_S = 60
+RECORDINGS_BYTES = 4 << 20
+CONFIG = f"""
+recordings: {{max_bytes: {RECORDINGS_BYTES}, max_agent_bytes: 512K}}
+checkpoints: {{max: 4}}
+cache: {{max_entries: 8}}
+limits: {{stop_grace: 300ms}}
+"""
+PERMANENT = {"agents", "apply", "config.yaml", "paddock.db", "paddock.db-shm", "paddock.db-wal",
+             "recordings", "reserve", "stderr.log", "supervisor.lock", "tmp"}
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Failure(Exception):
+    pass
+
+
+def expect(holds: object, complaint: str) -> None:
+    if not holds:
+        raise Failure(complaint)
+
+
+def await_true(condition: Callable[[], object], complaint: Callable[[], str]) -> None:
+    deadline = time.monotonic() + DEADLINE_S
+    pause_s = 0.02
+    while not condition():
+        if time.monotonic() > deadline:
+            raise Failure(f"after {DEADLINE_S} s, {complaint()}")
+        time.sleep(pause_s)
+        pause_s = min(2 * pause_s, 0.5)
+
+
+def descendants(pid: int) -> Iterator[int]:
+    """Zombies are left out."""
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            for child in map(int, listing.read_text().split()):
+                with suppress(FileNotFoundError, ProcessLookupError):
+                    if Path(f"/proc/{child}/stat").read_text().rpartition(") ")[2][0] != "Z":
+                        yield child
+                    yield from descendants(child)
+
+
+def describe(pid: int) -> str:
+    with suppress(OSError):
+        return f"{pid} " + Path(f"/proc/{pid}/cmdline").read_text().replace("\0", " ")[:80]
+    return str(pid)
+
+
+class Session:
+    def __init__(self, program: Path, top: Path) -> None:
+        self.program, self.top = program, top
+        self.state, self.repo, self.tmp = top / "state", top / "shop", top / "tmp"
+        self.commands: Counter[str] = Counter()
+        self.slowest = (0.0, "")
+        self.cgroups: set[Path] = set()
+        self.console_pid = self.supervisor_pid = 0
+
+        # Whatever outlives its parent becomes ours, so nothing can hide from the last check.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        for path in (self.state, self.repo / "src", self.tmp, top / "home"):
+            path.mkdir(parents=True)
+        (top / "home/.gitconfig").write_text(
+            "[user]\nname = Operator\nemail = operator@example.org\n[init]\ndefaultBranch = main\n")
+        (self.state / "config.yaml").write_text(CONFIG)
+        for number in range(30):
+            (self.repo / f"src/{number}.c").write_text(f"int f{number}(void);\n" * 20)
+        sanitizers = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+        os.environ.clear()
+        os.environ.update(sanitizers, PATH="/usr/local/bin:/usr/bin:/bin", LANG="C.UTF-8",
+                          HOME=str(top / "home"), PADDOCK_HOME=str(self.state),
+                          TMPDIR=str(self.tmp), GIT_CONFIG_NOSYSTEM="1")
+        os.chdir(self.repo)
+        subprocess.run(["sh", "-ec", "git init -q; git add -A; git commit -qm First"], check=True)
+
+    def begin(self, *words: str) -> subprocess.Popen[str]:
+        self.commands[words[0]] += 1
+        return subprocess.Popen([self.program, *words], stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    def run(self, *words: str, status: int = 0, says: str = "") -> str:
+        """Gives stdout. The command must end in time with STATUS, and stderr must match SAYS."""
+        began, process = time.monotonic(), self.begin(*words)
+        command = " ".join(words).partition("\n")[0]
+        try:
+            output, errors = process.communicate(timeout=DEADLINE_S)
+        except subprocess.TimeoutExpired:
+            raise Failure(f"paddock {command} (pid {process.pid}) hangs") from None
+        self.slowest = max(self.slowest, (time.monotonic() - began, words[0]))
+        expect(process.returncode == status and re.fullmatch(says, errors, re.DOTALL),
+               f"paddock {command} gave {process.returncode} and {errors!r}, not {status} and {says!r}")
+        return output
+
+    def agents(self) -> dict[str, dict[str, Any]]:
+        return {agent["name"]: agent for agent in json.loads(self.run("ls", "--json"))}
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        with closing(sqlite3.connect(f"file:{self.state}/paddock.db?mode=ro", uri=True)) as db:
+            return db.execute(sql).fetchall()
+
+    def kill(self, pid: int) -> None:
+        """Goes through a pidfd, so that a reused number cannot turn it on a stranger."""
+        pidfd = os.pidfd_open(pid)
+        try:
+            expect(pid in descendants(os.getpid()), f"pid {pid} is not of this session")
+            signal.pidfd_send_signal(pidfd, signal.SIGKILL)
+        finally:
+            os.close(pidfd)
+
+    def note_cgroups(self, sandbox_pid: int) -> None:
+        for pid in descendants(sandbox_pid):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines():
+                    _, controllers, path = line.split(":", 2)
+                    directory = Path(f"/sys/fs/cgroup/{controllers}{path}")
+                    if directory.name.startswith("paddock-sandbox-") and directory.exists():
+                        self.cgroups.add(directory)
+
+    def tmux(self, *words: str) -> str:
+        return subprocess.run(["tmux", "-u", "-S", self.top / "tmux", "-f", "/dev/null", *words],
+                              check=True, stdout=subprocess.PIPE, text=True, timeout=DEADLINE_S).stdout
+
+    def await_console(self, pattern: str) -> None:
+        await_true(lambda: re.search(pattern, self.tmux("capture-pane", "-p")),
+                   lambda: f"the console does not show {pattern!r}:\n{self.tmux('capture-pane', '-p')}")
+
+    def open_console(self) -> None:
+        self.console_pid = int(self.tmux(
+            "start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
+            "new-session", "-dP", "-F", "#{pane_pid}", "-x", "120", "-y", "40",
+            "env", "TERM=tmux-256color", str(self.program)))
+        self.await_console("paddock")
+
+    def check_health(self) -> None:
+        """With no command under way."""
+        expect(self.query("PRAGMA integrity_check") == [("ok",)], "the database is damaged")
+        expect(not self.query("PRAGMA foreign_key_check"), "the database refers to rows that are gone")
+        errors = self.query("SELECT agent, message FROM log WHERE level IN ('warning', 'error')"
+                            " AND event NOT IN ('crash', 'end')")  # operators know how agents end
+        expect(not errors, f"the log has {errors}")
+        noise = (self.state / "stderr.log").read_text()
+        expect(not noise, f"stderr.log has {noise}")
+        strays = [*self.tmp.iterdir(), *self.repo.rglob(".paddock-*")]
+        expect(not strays, f"temporary files are left: {strays}")
+
+    def quit(self) -> None:
+        family = {self.supervisor_pid, *descendants(self.supervisor_pid)}
+        self.run("quit")
+        left = family & set(descendants(os.getpid()))
+        expect(not left, f"quit left {[describe(pid) for pid in left]}")
+        ending = ("display", "-p", "#{pane_dead} #{pane_dead_status}")
+        await_true(lambda: self.tmux(*ending).split() == ["1", "0"],
+                   lambda: f"the console has not ended well:\n{self.tmux('capture-pane', '-p')}")
+        self.tmux("kill-server")
+        self.await_no_process()
+        expect(not (left_files := list((self.state / "tmp").iterdir())), f"quit left {left_files}")
+        expect(not (groups := [path for path in self.cgroups if path.exists()]), f"quit left {groups}")
+        for table in Path("/proc").glob("[0-9]*/mountinfo"):
+            with suppress(OSError):
+                expect(str(self.top) not in table.read_text(), f"quit left a mount in {table}")
+
+    def await_no_process(self) -> None:
+        await_true(lambda: not list(descendants(os.getpid())),
+                   lambda: f"these run on: {[describe(pid) for pid in descendants(os.getpid())]}")
+
+    def check_empty(self) -> None:
+        """With every agent discarded."""
+        self.await_no_process()
+        left = [path for path in self.state.iterdir() if path.name not in PERMANENT]
+        left += [*(self.state / "agents").iterdir(), *(self.state / "tmp").iterdir()]
+        left += (self.state / "apply").glob("[jr]*")
+        expect(not left, f"with no agent left, the state directory still has {left}")
+
+    def abandon(self) -> None:
+        """Ends whatever a failure left running."""
+        with suppress(Failure):
+            self.run("quit")
+        for pid in list(descendants(os.getpid())):
+            with suppress(Failure, ProcessLookupError):
+                self.kill(pid)
