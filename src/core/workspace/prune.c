@@ -119,6 +119,8 @@ static int sweep_dir(struct workspace_garbage *garbage, const struct marking *ma
 			if (!*prefix &&
 			    sweep_dir(garbage, marking, objects_fd, hex, dry_run, err) < 0)
 				return -1;
+			if (!dry_run)
+				unlinkat(dirfd(listing), entry->d_name, AT_REMOVEDIR);
 			continue;
 		}
 		if (git_oid_fromstrp(&id, hex) == 0 && tfind(&id, &marking->reached, by_id))
