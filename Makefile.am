@@ -85,8 +85,8 @@ libpaddock_a_SOURCES += \
 	src/store/boundary_cache.h src/store/boundary_cache_stats.h src/store/catalog.c \
 	src/store/catalog.h src/store/db.c src/store/db.h src/store/integrity.c \
 	src/store/integrity.h src/store/log.c src/store/log.h src/store/reserve.c \
-	src/store/reserve.h src/store/resources.c src/store/resources.h src/store/schema.c \
-	src/store/schema.h
+	src/store/reserve.h src/store/resources.c src/store/resources.h src/store/salvage.c \
+	src/store/salvage.h src/store/schema.c src/store/schema.h
 
 libpaddock_a_SOURCES += \
 	src/store/recording/appender.c src/store/recording/appender.h \

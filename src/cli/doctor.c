@@ -110,9 +110,7 @@ static void check_store(struct patient *patient)
 		report(patient, VERDICT_OK, "store", "%s passes SQLite's check", path_name(path));
 	else if (err.code == EUCLEAN)
 		report(patient, VERDICT_FAILED, "store",
-		       "%s is damaged; restore it from a backup, or set PADDOCK_HOME to a new "
-		       "directory and copy unapplied work from %s",
-		       path, patient->home.agents);
+		       "%s is damaged; run `paddock quit`, and then `paddock ls` repairs it", path);
 	else
 		report(patient, VERDICT_FAILED, "store", "%s", err.message);
 }

@@ -108,13 +108,6 @@ int catalog_list_runs(struct agent_list *out, struct db *db, int64_t session_id,
 	return count < 0 ? -1 : 0;
 }
 
-int catalog_find_agent(int64_t *out, struct db *db, const char *name, struct error *err)
-{
-	*out = 0;
-	return db_get_int(out, db, "SELECT max(id) FROM agents WHERE name = ?",
-	                  DB_ARGS(db_text(name)), err);
-}
-
 static void read_spec(void *context, const struct db_row *row)
 {
 	struct fields *spec = context;
@@ -248,11 +241,68 @@ int catalog_is_discarded(struct db *db, int64_t agent_id, struct error *err)
 	               DB_ARGS(db_int(agent_id)), NULL, NULL, err);
 }
 
-int catalog_skip_ids(struct db *db, int64_t last_id, struct error *err)
+struct horizon {
+	catalog_has_files_fn *has_files;
+	void *context;
+	int64_t discarded_ms; /* of the first agent that has files */
+};
+
+static void find_horizon(void *context, const struct db_row *row)
 {
-	return update(
-		db,
-		"INSERT INTO sqlite_sequence SELECT column1, ? FROM (VALUES ('agents'), ('runs'))"
-		" WHERE column1 NOT IN (SELECT name FROM sqlite_sequence)",
-		DB_ARGS(db_int(last_id)), err);
+	struct horizon *horizon = context;
+
+	if (horizon->discarded_ms == INT64_MAX &&
+	    horizon->has_files(horizon->context, db_row_int(row, 0, 0), db_row_int(row, 1, 0)))
+		horizon->discarded_ms = db_row_int(row, 2, 0);
+}
+
+static int forget_before(struct db *db, int64_t discarded_ms, struct error *err)
+{
+	static const char runs[] =
+		"DELETE FROM runs WHERE agent_id IN (SELECT id FROM agents WHERE discarded_ms < ?)";
+	static const char agents[] = "DELETE FROM agents WHERE discarded_ms < ?";
+	static const char emptied[] =
+		"DELETE FROM plans WHERE completed_ms IS NOT NULL"
+		"  AND id NOT IN (SELECT plan_id FROM agents);"
+		"DELETE FROM sessions WHERE id < (SELECT max(id) FROM sessions)"
+		"  AND id NOT IN (SELECT session_id FROM runs UNION SELECT session_id FROM plans)";
+	const int count = db_run(db, runs, DB_ARGS(db_int(discarded_ms)), err);
+
+	if (count <= 0)
+		return count;
+	if (db_run(db, agents, DB_ARGS(db_int(discarded_ms)), err) < 0)
+		return -1;
+	return db_script(db, emptied, err);
+}
+
+int catalog_forget(struct db *db, catalog_has_files_fn *has_files, void *context, struct error *err)
+{
+	static const char sql[] =
+		"SELECT a.id, r.id, discarded_ms FROM agents a JOIN runs r ON r.agent_id = a.id"
+		" WHERE discarded_ms IS NOT NULL ORDER BY discarded_ms";
+	struct horizon horizon = { has_files, context, INT64_MAX };
+
+	if (db_each(db, sql, NULL, find_horizon, &horizon, err) < 0 || db_begin(db, err) < 0)
+		return -1;
+	return db_end(db, forget_before(db, horizon.discarded_ms, err), err);
+}
+
+static int skip_ids(struct db *db, const char *table, int64_t last_id, struct error *err)
+{
+	int64_t used = -1;
+
+	if (db_get_int(&used, db, "SELECT seq FROM sqlite_sequence WHERE name = ?",
+	               DB_ARGS(db_text(table)), err) < 0)
+		return -1;
+	if (last_id == 0 || last_id <= used)
+		return 0;
+	return update(db,
+	              used < 0 ? "INSERT INTO sqlite_sequence (seq, name) VALUES (?, ?)"
+	                       : "UPDATE sqlite_sequence SET seq = ? WHERE name = ?",
+	              DB_ARGS(db_int(last_id), db_text(table)), err);
+}
+
+int catalog_skip_ids(struct db *db, int64_t agent_id, int64_t run_id, struct error *err)
+{
+	return skip_ids(db, "agents", agent_id, err) < 0 ? -1 : skip_ids(db, "runs", run_id, err);
 }

@@ -1,6 +1,7 @@
 /* Sessions, plans, agents and their runs. A run is one start or resume, and has one recording. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -37,8 +38,6 @@ int catalog_list_agents(struct agent_list *out, struct db *db, struct error *err
 /* An item for each run, also of discarded agents. An id of 0 matches any. */
 int catalog_list_runs(struct agent_list *out, struct db *db, int64_t session_id, int64_t agent_id,
                       struct error *err);
-/* The id of the newest agent called NAME, discarded or not; 0 if there never was one. */
-int catalog_find_agent(int64_t *out, struct db *db, const char *name, struct error *err);
 int catalog_read_spec(struct fields *out, struct db *db, int64_t agent_id, struct error *err);
 
 /* Gives 1 if the agent was discarded, 0 if it was not or is unknown, or -1. */
@@ -46,8 +45,8 @@ int catalog_is_discarded(struct db *db, int64_t agent_id, struct error *err);
 
 /* Writing, for the supervisor. */
 
-/* Makes a new catalog number its agents and runs above LAST_ID, which files may still bear. */
-int catalog_skip_ids(struct db *db, int64_t last_id, struct error *err);
+/* Numbers new agents and runs above these, which files bear even if their rows were lost. */
+int catalog_skip_ids(struct db *db, int64_t agent_id, int64_t run_id, struct error *err);
 
 int catalog_begin_session(int64_t *out, struct db *db, int64_t now_ms, struct error *err);
 /* Also completes its plans. */
@@ -65,3 +64,12 @@ int catalog_add_run(struct db *db, struct agent_info *info, struct error *err);
 /* Stores all that can change of the agent and of its run. */
 int catalog_save_agent(struct db *db, const struct agent_info *info, struct error *err);
 int catalog_discard_agent(struct db *db, int64_t id, int64_t now_ms, struct error *err);
+
+typedef bool catalog_has_files_fn(void *context, int64_t agent_id, int64_t run_id);
+
+/*
+ * Deletes discarded agents, in the order of their discards, up to the first that still has a
+ * directory or a recording; and the plans and past sessions that this empties.
+ */
+int catalog_forget(struct db *db, catalog_has_files_fn *has_files, void *context,
+                   struct error *err);

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/fault.h"
+#include "store/integrity.h"
 #include "store/reserve.h"
 #include "store/schema.h"
 
@@ -29,6 +31,17 @@ struct db_row {
 	sqlite3_stmt *prepared;
 };
 
+static int damaged(const char *path, const char *sign, struct error *err)
+{
+	const int status = error_set(
+		err, "cannot use %s: %s; run `paddock quit`, and then `paddock ls` repairs it",
+		path, sign);
+
+	err->code = EUCLEAN;
+	integrity_doubt(path);
+	return status;
+}
+
 static int describe_failure(const struct db *db, struct error *err)
 {
 	const int system = sqlite3_system_errno(db->handle);
@@ -44,8 +57,7 @@ static int describe_failure(const struct db *db, struct error *err)
 		break;
 	case SQLITE_CORRUPT:
 	case SQLITE_NOTADB:
-		code = EUCLEAN;
-		break;
+		return damaged(db->path, sqlite3_errmsg(db->handle), err);
 	case SQLITE_BUSY:
 	case SQLITE_LOCKED:
 		code = EBUSY;
@@ -91,26 +103,41 @@ static int set_up_writer(struct db *db, struct error *err)
 	    schema_migrate(db, err) < 0)
 		return -1;
 	reserve_keep(db->path);
-	return db_script(db, "PRAGMA synchronous = NORMAL", err);
+	if (db_script(db, "PRAGMA synchronous = NORMAL", err) < 0)
+		return -1;
+	return integrity_review(db, db->path, err);
+}
+
+bool db_is_headless(const char *path)
+{
+	AUTO_FREE char *log = xasprintf("%s-wal", path);
+	struct stat st;
+
+	/* In this order: a new database gets its first page before its log gets any. */
+	return stat(log, &st) == 0 && st.st_size > 0 && stat(path, &st) == 0 && st.st_size == 0;
 }
 
 int db_open(struct db **out, const char *path, enum db_mode mode, struct error *err)
 {
 	const int flags = mode == DB_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
 	                                   : SQLITE_OPEN_READONLY;
+
+	if (db_is_headless(path))
+		return damaged(path, "it is empty, but its log is not", err);
+
 	struct db *db = xcalloc(1, sizeof(*db));
 	int status;
 
 	db->path = xstrdup(path);
-	if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+	if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI,
+	                    NULL) != SQLITE_OK) {
 		status = fail(db, err);
 	} else {
 		sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
 		status = mode == DB_WRITE ? set_up_writer(db, err) : schema_check(db, path, err);
 	}
 	if (status < 0) {
-		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-		db_close(db);
+		db_abandon(db);
 		return -1;
 	}
 	*out = db;
@@ -127,6 +154,12 @@ void db_close(struct db *db)
 	free(db->statements);
 	free(db->path);
 	free(db);
+}
+
+void db_abandon(struct db *db)
+{
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	db_close(db);
 }
 
 static sqlite3_stmt *prepare(struct db *db, const char *sql)

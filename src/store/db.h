@@ -25,6 +25,11 @@ enum db_mode {
 int db_open(struct db **out, const char *path, enum db_mode mode, struct error *err);
 /* Accepts NULL. */
 void db_close(struct db *db);
+/* Closes it, and leaves the file and its write-ahead log as they are. */
+void db_abandon(struct db *db);
+
+/* Whether PATH is empty while its write-ahead log is not. To open it would delete that log. */
+bool db_is_headless(const char *path);
 
 struct db_value {
 	enum {

@@ -1,22 +1,70 @@
 #include "store/integrity.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
+#include "store/boundary_cache.h"
 #include "store/db.h"
+
+static char *note_path(const char *path)
+{
+	return xasprintf("%s.doubted", path);
+}
+
+void integrity_doubt(const char *path)
+{
+	AUTO_FREE char *note = note_path(path);
+	int fd = open(note, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	fd_close(&fd);
+}
+
+static const char whole_file[] =
+	"SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'";
+static const char all_but_the_cache[] =
+	"SELECT 1 FROM sqlite_schema, pragma_integrity_check(name)"
+	" WHERE type = 'table' AND name NOT LIKE 'boundary%' AND integrity_check <> 'ok'";
+
+static int check(struct db *db, const char *sql, const char *path, struct error *err)
+{
+	const int faults = db_each(db, sql, NULL, NULL, NULL, err);
+
+	if (faults <= 0)
+		return faults;
+	integrity_doubt(path);
+	return error_code(err, EUCLEAN, "cannot trust %s", path);
+}
 
 int integrity_check(const char *path, struct error *err)
 {
 	struct db *db;
-	int64_t faults = 0;
 
 	if (db_open(&db, path, DB_READ, err) < 0)
 		return -1;
 
-	const int status = db_get_int(
-		&faults, db, "SELECT count(*) FROM pragma_quick_check WHERE quick_check <> 'ok'",
-		NULL, err);
+	const int status = check(db, whole_file, path, err);
 
 	db_close(db);
-	return faults > 0 ? error_code(err, EUCLEAN, "cannot trust %s", path) : status;
+	return status;
+}
+
+int integrity_review(struct db *db, const char *path, struct error *err)
+{
+	AUTO_FREE char *note = note_path(path);
+	struct error left_to_check;
+
+	if (access(note, F_OK) < 0)
+		return 0;
+	/* First, so that a file which is to be set aside is not written to. */
+	if (check(db, all_but_the_cache, path, err) < 0)
+		return -1;
+	if (boundary_cache_verify(db, &left_to_check) < 0)
+		boundary_cache_rebuild(db, &left_to_check);
+	if (check(db, whole_file, path, err) < 0)
+		return -1;
+	unlink(note);
+	return 0;
 }

@@ -52,7 +52,7 @@ assert_row() { grep -qE -- "$1" <<<"$output" || fail "no row matches '$1':" "$ou
 	configure <<<'limit: {}'
 	yes damage | head -c 8192 | tee "$SCRATCH/before" >"$PADDOCK_HOME/paddock.db"
 	run -1 paddock doctor
-	assert_row '^FAILED +store .*is damaged; restore'
+	assert_row '^FAILED +store .*is damaged; run'
 	assert_row '^FAILED +configuration .*config.yaml:1.*limits'
 	assert_row '^ok +sandbox'
 	cmp "$SCRATCH/before" "$PADDOCK_HOME/paddock.db"

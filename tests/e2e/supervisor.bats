@@ -64,29 +64,6 @@ for payload in (b"\xff" * 64, b"short", struct.pack("<4I", 3, 17, 0, 0) + b"abc"
 	assert_equal "$output" fine
 }
 
-@test "a database from a newer paddock is refused untouched" {
-	finish_agent old true
-	await nothing_survives
-	sqlite3 "$PADDOCK_HOME/paddock.db" 'PRAGMA user_version = 999'
-	cp "$PADDOCK_HOME/paddock.db" "$SCRATCH/before"
-	run -1 paddock ls
-	assert_contains "$output" 'a newer paddock wrote it'
-	await nothing_survives
-	cmp "$PADDOCK_HOME/paddock.db" "$SCRATCH/before"
-}
-
-@test "a damaged database is set aside, and the next agent takes nobody's files" {
-	finish_agent old 'echo precious >work'
-	await nothing_survives
-	rm -f "$PADDOCK_HOME"/paddock.db-*
-	yes garbage | head -c 8192 >"$PADDOCK_HOME/paddock.db"
-	run -0 paddock run -- ls
-	assert_contains "$output" 'the database was damaged'
-	refute_contains "$output" work
-	grep -q garbage "$PADDOCK_HOME"/paddock.db.damaged-*[0-9]
-	grep -rq precious "$PADDOCK_HOME/agents/1"
-}
-
 @test "secret values reach the agent, but no argv, log or file" {
 	local secret=s3cr3t-$RANDOM$RANDOM
 	BY_NAME=$secret-a paddock run --name spy --env BY_NAME --env "API_TOKEN=$secret-b" --env MODE=fast -- \

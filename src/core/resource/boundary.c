@@ -205,6 +205,9 @@ static int read_tables(struct cache_entry *out, struct boundary_finder *finder,
 	     resources_read_generation(&moment->generation, db, err) < 0) ||
 	    (moment->generation != finder->generation && read_registered(finder, err) < 0))
 		return error_wrap(err, "cannot read the registered resources");
+	/* The store's own advice is for damage that the keeper cannot mend. */
+	if (damaged_now && damage.code == EUCLEAN)
+		(void)error_set(&damage, "its pages are corrupt");
 	if (damaged_now)
 		warn_once(finder, "the boundary cache is damaged: ", &damage);
 	return 0;

@@ -18,6 +18,7 @@
 #include "core/supervisor/roster.h"
 #include "store/catalog.h"
 #include "store/db.h"
+#include "store/salvage.h"
 
 static int64_t highest_id(const char *path)
 {
@@ -31,32 +32,37 @@ static int64_t highest_id(const char *path)
 
 static int set_aside(struct supervisor *supervisor, struct error *err)
 {
-	static const char *const suffixes[] = { "-shm", "-wal", "" };
 	const struct home *home = &supervisor->home;
-	AUTO_FREE char *aside = xasprintf("%s.damaged-%" PRId64, home->database, clock_wall_ms());
+	struct buffer notice = { 0 };
+	struct salvage salvage;
 
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-		AUTO_FREE char *from = xasprintf("%s%s", home->database, suffixes[i]);
-		AUTO_FREE char *to = xasprintf("%s%s", aside, suffixes[i]);
-
-		if (rename(from, to) < 0 && errno != ENOENT)
-			return error_sys(err, "cannot set the damaged %s aside", from);
-	}
-	strlist_add_owned(&supervisor->held_notices,
-	                  xasprintf("the database was damaged, and is kept as %s; earlier agents' "
-	                            "files are still in %s",
-	                            aside, home->agents));
+	if (salvage_database(&salvage, home->database, err) < 0)
+		return -1;
+	buffer_printf(&notice, "the database was damaged, and is kept as %s; ", salvage.aside);
+	if (salvage.has_agents)
+		buffer_add_text(&notice, "its agents were recovered");
+	else
+		buffer_printf(&notice, "earlier agents' files are still in %s", home->agents);
+	if (!salvage.has_resources)
+		buffer_add_text(&notice, "; any resources must be registered again");
+	strlist_add_owned(&supervisor->held_notices, buffer_take(&notice));
+	free(salvage.aside);
 	return 0;
 }
 
 static int open_and_read(struct supervisor *supervisor, struct error *err)
 {
+	const struct home *home = &supervisor->home;
 	AUTO_AGENT_LIST struct agent_list agents = { 0 };
 
-	if (db_open(&supervisor->db, supervisor->home.database, DB_WRITE, err) < 0)
+	if (db_open(&supervisor->db, home->database, DB_WRITE, err) < 0)
 		return -1;
-	if (catalog_list_agents(&agents, supervisor->db, err) < 0) {
-		db_close(take_ptr(&supervisor->db));
+	/* The database may be new, or an older copy, or have lost its last writes to a power cut.
+	 */
+	if (catalog_list_agents(&agents, supervisor->db, err) < 0 ||
+	    catalog_skip_ids(supervisor->db, highest_id(home->agents), highest_id(home->recordings),
+	                     err) < 0) {
+		db_abandon(take_ptr(&supervisor->db));
 		return -1;
 	}
 	for (size_t i = 0; i < agents.count; i++)
@@ -66,26 +72,13 @@ static int open_and_read(struct supervisor *supervisor, struct error *err)
 
 int recovery_open_store(struct supervisor *supervisor, struct error *err)
 {
-	const struct home *home = &supervisor->home;
-
-	int status = open_and_read(supervisor, err);
-
-	/* On a full disk that attempt has given up the reserve. */
-	if (status < 0 && (err->code == ENOSPC || err->code == EDQUOT ||
-	                   (err->code == EUCLEAN && set_aside(supervisor, err) == 0)))
-		status = open_and_read(supervisor, err);
-	if (status < 0)
-		return -1;
-	if (!TAILQ_EMPTY(&supervisor->agents))
+	if (open_and_read(supervisor, err) == 0)
 		return 0;
-
-	/* A lost database must not hand out the numbers of workspaces and recordings that remain.
-	 */
-	const int64_t agent_id = highest_id(home->agents);
-	const int64_t run_id = highest_id(home->recordings);
-
-	return agent_id || run_id ? catalog_skip_ids(supervisor->db, MAX(agent_id, run_id), err)
-	                          : 0;
+	/* On a full disk that attempt has given up the reserve. */
+	if (err->code == ENOSPC || err->code == EDQUOT ||
+	    (err->code == EUCLEAN && set_aside(supervisor, err) == 0))
+		return open_and_read(supervisor, err);
+	return -1;
 }
 
 static void add_boundaries(struct strlist *boundaries, struct supervisor *supervisor,

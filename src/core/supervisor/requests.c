@@ -102,6 +102,14 @@ static int stop(struct request *request, UNUSED struct error *err)
 	return request->agent->runner ? wait_for(request, AWAIT_END) : 0;
 }
 
+static bool has_files(void *home, int64_t agent_id, int64_t run_id)
+{
+	AUTO_FREE char *dir = home_agent_dir(home, agent_id);
+	AUTO_FREE char *recording = home_recording(home, run_id);
+
+	return access(recording, F_OK) == 0 || access(dir, F_OK) == 0;
+}
+
 static int discard(struct request *request, struct error *err)
 {
 	struct supervisor *supervisor = request->peer->supervisor;
@@ -114,6 +122,8 @@ static int discard(struct request *request, struct error *err)
 	logbook_add(supervisor, LOG_INFO, "discard", agent, "discarded");
 	peers_broadcast(supervisor, MSG_GONE, agent->info.id, NULL);
 	roster_remove(agent);
+	if (catalog_forget(supervisor->db, has_files, &supervisor->home, err) < 0)
+		logbook_report(supervisor, NULL, "save", err);
 	return 0;
 }
 

@@ -1,0 +1,68 @@
+#include "store/salvage.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "store/db.h"
+
+/* Without the WHERE, SQLite would copy the indexes' pages too, and fail if one is damaged. */
+#define COPY(table) "INSERT INTO main." table " SELECT * FROM old." table " NOT INDEXED WHERE 1;"
+
+static int set_aside(const char *path, const char *aside, struct error *err)
+{
+	static const char *const suffixes[] = { "-shm", "-wal", "" };
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		AUTO_FREE char *from = xasprintf("%s%s", path, suffixes[i]);
+		AUTO_FREE char *to = xasprintf("%s%s", aside, suffixes[i]);
+
+		if (rename(from, to) < 0 && errno != ENOENT)
+			return error_sys(err, "cannot set the damaged %s aside", from);
+	}
+	return 0;
+}
+
+static bool attach(struct db *db, const char *path)
+{
+	AUTO_BUFFER struct buffer uri = { 0 };
+	struct error ignored;
+
+	if (db_is_headless(path))
+		return false;
+	buffer_add_text(&uri, "file:");
+	for (; *path; path++)
+		buffer_printf(&uri, strchr("%?#", *path) ? "%%%02x" : "%c", *path);
+	buffer_add_text(&uri, "?mode=ro");
+	return db_run(db, "ATTACH ? AS old", DB_ARGS(db_text(uri.data)), &ignored) >= 0;
+}
+
+static bool copy(struct db *db, const char *sql)
+{
+	struct error ignored;
+
+	return db_begin(db, &ignored) == 0 &&
+	       db_end(db, db_script(db, sql, &ignored), &ignored) == 0;
+}
+
+int salvage_database(struct salvage *out, const char *path, struct error *err)
+{
+	AUTO_FREE char *aside = xasprintf("%s.damaged-%" PRId64, path, clock_wall_ms());
+	struct db *db;
+
+	*out = (struct salvage){ 0 };
+	if (set_aside(path, aside, err) < 0 || db_open(&db, path, DB_WRITE, err) < 0)
+		return -1;
+	if (attach(db, aside)) {
+		out->has_agents =
+			copy(db, COPY("sessions") COPY("plans") COPY("agents") COPY("runs"));
+		out->has_resources = copy(db, COPY("resources") COPY("resource_links"));
+	}
+	db_close(db);
+	out->aside = take_ptr(&aside);
+	return 0;
+}
