@@ -131,3 +131,19 @@ subjects() { git log --format=%s "$@" | paste -sd '|'; }
 		assert_equal "$(cat a)" a
 	done
 }
+
+@test "a SHA-256 repository gets no branch, and its files go on no other's" {
+	git init -q --object-format=sha256 inner
+	echo old >inner/file
+	finish_agent outer 'echo new >inner/file'
+	run -1 paddock apply outer --branch work
+	assert_contains "$output" "cannot make a branch in $REPO/inner: it uses SHA-256"
+	assert_equal "$(git branch)" '* main'
+	cd inner
+	finish_agent bot 'echo new >file'
+	run -1 paddock apply bot --branch work
+	assert_contains "$output" "cannot make a branch in $REPO/inner: it uses SHA-256"
+	git switch -qc work
+	paddock apply bot
+	assert_equal "$(cat file)" new
+}

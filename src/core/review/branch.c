@@ -31,12 +31,14 @@ static const char *beneath_root(const struct workspace_root *root, const char *p
 	return rest && *rest ? rest : NULL;
 }
 
-/* The innermost repository that holds PATH, or NULL. */
+/* The innermost repository that holds PATH, also one that the agent got without .git; or NULL. */
 static const struct workspace_root *owner_of(const struct workspace *workspace, const char *path)
 {
 	for (size_t i = workspace->root_count; i-- > 0;) {
-		if (workspace->roots[i].is_repository && beneath_root(&workspace->roots[i], path))
-			return &workspace->roots[i];
+		const struct workspace_root *root = &workspace->roots[i];
+
+		if ((root->is_repository || root->excludes) && beneath_root(root, path))
+			return root;
 	}
 	return NULL;
 }
@@ -64,6 +66,26 @@ static int list_changes(struct tree_changes *out, git_oid *files, const struct b
 	return tree_compare(out, repo, &trees->base, files, err);
 }
 
+static int check_owner(const struct workspace *workspace, const char *path, const char *name,
+                       struct error *err)
+{
+	const struct workspace_root *owner = owner_of(workspace, path);
+
+	if (!owner)
+		return error_set(
+			err, "%s changed %s, which is not a git repository; apply without --branch",
+			name, source_name(&workspace->source));
+	if (owner->is_repository)
+		return 0;
+
+	AUTO_FREE char *dir = root_dir(workspace, owner);
+
+	return error_set(err,
+	                 "cannot make a branch in %s: it uses SHA-256 object names or reftable; "
+	                 "run `git switch -c BRANCH` there, and apply without --branch",
+	                 dir);
+}
+
 static int check_workspace(const struct branching *branching, struct workspace *workspace,
                            struct error *err)
 {
@@ -81,11 +103,8 @@ static int check_workspace(const struct branching *branching, struct workspace *
 		                           "take its changes with `paddock diff %s`",
 		                           source_name(&workspace->source), name);
 	for (size_t i = 0; i < changes.count; i++) {
-		if (!owner_of(workspace, changes.items[i].path))
-			return error_set(err,
-			                 "%s changed %s, which is not a git repository; apply "
-			                 "without --branch",
-			                 name, source_name(&workspace->source));
+		if (check_owner(workspace, changes.items[i].path, name, err) < 0)
+			return -1;
 	}
 	for (size_t i = 0; i < workspace->root_count; i++) {
 		AUTO_FREE char *dir = root_dir(workspace, &workspace->roots[i]);
