@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -11,9 +10,9 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/strlist.h"
-#include "base/text.h"
 #include "core/resource/boundary.h"
 #include "core/workspace/ignore.h"
+#include "core/workspace/repository.h"
 
 enum {
 	IGNORE_BYTES_MAX = 1 << 20
@@ -27,13 +26,7 @@ static bool git_ignores(const struct boundary *holder, const char *path)
 	AUTO_STRLIST struct strlist env = { 0 };
 	struct error ignored;
 
-	/* paddock may have been run from a hook of some other repository. */
-	for (char **variable = environ; *variable; variable++) {
-		if (!text_starts_with(*variable, "GIT_") ||
-		    text_starts_with(*variable, "GIT_CONFIG_"))
-			strlist_add(&env, *variable);
-	}
-	strlist_add_each(&env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=");
+	repository_offline_env(&env);
 	strlist_add_each(&argv, "git", "--git-dir", holder->git_dir, "--work-tree", holder->path,
 	                 "-c", "core.fsmonitor=false", "check-ignore", "--quiet", no_magic);
 

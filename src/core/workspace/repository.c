@@ -29,6 +29,17 @@ static void add_text_file(struct buffer *out, const char *dir, const char *name)
 		buffer_add_byte(out, '\n');
 }
 
+void repository_offline_env(struct strlist *out)
+{
+	/* paddock may have been run from a hook of some other repository. */
+	for (char **variable = environ; *variable; variable++) {
+		if (!text_starts_with(*variable, "GIT_") ||
+		    text_starts_with(*variable, "GIT_CONFIG_"))
+			strlist_add(out, *variable);
+	}
+	strlist_add_each(out, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=");
+}
+
 int repository_git(struct buffer *output, const struct repository *repository,
                    const char *const *args, struct error *err)
 {
@@ -36,13 +47,7 @@ int repository_git(struct buffer *output, const struct repository *repository,
 	AUTO_STRLIST struct strlist env = { 0 };
 	AUTO_BUFFER struct buffer errors = { 0 };
 
-	/* paddock may have been run from a hook of some other repository. */
-	for (char **variable = environ; *variable; variable++) {
-		if (!text_starts_with(*variable, "GIT_") ||
-		    text_starts_with(*variable, "GIT_CONFIG_"))
-			strlist_add(&env, *variable);
-	}
-	strlist_add_each(&env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=");
+	repository_offline_env(&env);
 	strlist_add_each(&argv, "git", "--git-dir", repository->git_dir);
 	strlist_add_all(&argv, args);
 

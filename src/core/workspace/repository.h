@@ -25,6 +25,9 @@ struct repository {
 int repository_open(struct repository **out, const char *work_tree, struct error *err);
 void repository_close(struct repository *repository);
 
+/* Our environment, for a git that is told its repository and must not fetch. */
+void repository_offline_env(struct strlist *out);
+
 /* Runs git with ARGS, ended by NULL, on the repository but not its work tree, and offline. */
 int repository_git(struct buffer *output, const struct repository *repository,
                    const char *const *args, struct error *err);

@@ -20,7 +20,6 @@
 #include "core/workspace/tree.h"
 
 enum {
-
 	JOIN_ATTEMPTS = 100
 };
 
