@@ -244,6 +244,30 @@ static void conflicts_are_forecast_by_line_not_by_file(UNUSED void **state)
 	                    "e conflicts with your tree (doc/e)\n");
 }
 
+static bool is_in_tree(int64_t agent)
+{
+	struct forecast *forecast =
+		forecast_conflicts(scene_home(), &(struct forecast_agent){ agent, "a" }, 1);
+	const bool in_tree = forecast->in_tree;
+
+	forecast_free(forecast, 1);
+	return in_tree;
+}
+
+static void work_is_in_the_tree_only_if_all_of_it_is(UNUSED void **state)
+{
+	sh("mkdir shop; seq 20 >shop/list");
+	scene_work(scene_agent("shop"), "shop", "sed -i s/^1$/a/ list; echo b >new");
+	scene_work(scene_agent("shop"), "shop", "echo b >new; mkfifo pipe");
+	sh("sed -i 's/^1$/a/; s/^20$/mine/' shop/list");
+	assert_false(is_in_tree(1));
+	sh("echo other >shop/new");
+	assert_false(is_in_tree(1));
+	sh("echo b >shop/new");
+	assert_true(is_in_tree(1));
+	assert_false(is_in_tree(2));
+}
+
 static void a_crowd_of_rivals_is_cut_short(UNUSED void **state)
 {
 	sh("mkdir shop");
@@ -269,6 +293,7 @@ int main(void)
 		scene_test(files_that_run_on_the_host_are_flagged),
 		scene_test(a_patch_of_several_workspaces_starts_where_they_meet),
 		scene_test(conflicts_are_forecast_by_line_not_by_file),
+		scene_test(work_is_in_the_tree_only_if_all_of_it_is),
 		scene_test(a_crowd_of_rivals_is_cut_short),
 	};
 

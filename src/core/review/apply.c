@@ -139,6 +139,7 @@ int apply_run(struct apply_report *report, const struct home *home,
 		return refuse(&report->conflicts, request->agent_name, err);
 	if (!add_notes(&journal, set, targets, request->agent_name))
 		return 0;
+	fields_get_list(&report->boundaries, &journal.notes, NOTE_BOUNDARY);
 	progress_step(request->progress, "writing");
 	return journal_commit(&journal, home, request->progress, err);
 }
@@ -148,6 +149,7 @@ void apply_report_free(struct apply_report *report)
 	strlist_free(&report->changed);
 	strlist_free(&report->conflicts);
 	strlist_free(&report->risks);
+	strlist_free(&report->boundaries);
 	free(report->agent_name);
 	free(report->branch);
 	*report = (struct apply_report){ 0 };

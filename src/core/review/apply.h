@@ -28,11 +28,12 @@ struct apply_request {
 
 /* Lines for the operator, already safe to show. All zeroes is empty. */
 struct apply_report {
-	struct strlist changed;   /* "M src/main.c"; none if there was nothing new */
-	struct strlist conflicts; /* "src/main.c: changed on both sides" */
-	struct strlist risks;     /* ".envrc: runs when direnv enters the directory" */
-	char *agent_name;         /* after an undo: whose work it was */
-	char *branch;             /* after an undo: the branch that it deleted */
+	struct strlist changed;    /* "M src/main.c"; none if there was nothing new */
+	struct strlist conflicts;  /* "src/main.c: changed on both sides" */
+	struct strlist risks;      /* ".envrc: runs when direnv enters the directory" */
+	struct strlist boundaries; /* after an apply: where undo reverses it; not safe to show */
+	char *agent_name;          /* after an undo: whose work it was */
+	char *branch;              /* after an undo: the branch that it deleted */
 };
 
 #define AUTO_APPLY_REPORT CLEANUP(apply_report_free)

@@ -26,17 +26,25 @@ struct outlook {
 	size_t count;
 };
 
-static void add_tree_conflicts(struct forecast *forecast, const struct workspace_set *set)
+static void compare_with_tree(struct forecast *forecast, const struct workspace_set *set)
 {
 	AUTO_FREE git_oid *targets = xcalloc(set->count, sizeof(*targets));
 	AUTO_APPLY_REPORT struct apply_report report = { 0 };
 	AUTO_RECORD struct apply_record record = { 0 };
 	struct error ignored;
+	bool has_other_work = false;
 
-	for (size_t i = 0; i < set->count; i++)
-		targets[i] = set->workspaces[i].trees.files;
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace *workspace = &set->workspaces[i];
+
+		targets[i] = workspace->trees.files;
+		has_other_work |= workspace->omitted_paths.count ||
+		                  (!workspace->host_dir &&
+		                   !git_oid_equal(&targets[i], &workspace->trees.applied));
+	}
 	if (bring_plan(&record, &report, set, targets, &ignored) < 0)
 		return;
+	forecast->in_tree = !has_other_work && !report.changed.count && !report.conflicts.count;
 	/* No reason has a colon in it. */
 	for (size_t i = 0; i < report.conflicts.count; i++) {
 		const char *line = report.conflicts.items[i];
@@ -163,7 +171,7 @@ struct forecast *forecast_conflicts(const struct home *home, const struct foreca
 		    !summary.unapplied ||
 		    workspace_set_open(&set, home, agents[agent].id, WORKSPACE_READ, &ignored) < 0)
 			continue;
-		add_tree_conflicts(&forecasts[agent], set);
+		compare_with_tree(&forecasts[agent], set);
 		for (size_t i = 0; i < set->count; i++) {
 			struct workspace *workspace = &set->workspaces[i];
 			git_repository *repo;

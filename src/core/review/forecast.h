@@ -1,6 +1,7 @@
 /* Which unapplied work would conflict, before anyone applies it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ struct forecast_agent {
 struct forecast {
 	struct strlist paths;  /* that conflict with the operator's tree; safe to show */
 	struct strlist agents; /* whose work conflicts with it; in a crowd, only some */
+	bool in_tree; /* all its unapplied work is there already, say from a task that needed it */
 };
 
 /*
