@@ -116,8 +116,8 @@ static int demo(UNUSED const struct args *args, struct error *err)
 		status = console_open(
 			&(struct console_options){
 
-				.notice = "Three scripted agents are at work. One will ask you "
-					  "something: Tab finds it." },
+				.greeting = "Three scripted agents are at work. One will ask you "
+					    "something: Tab finds it." },
 			err);
 	}
 	print_line("The demo's repository is %s", shop);

@@ -6,6 +6,12 @@
 
 #include "base/path.h"
 
+enum {
+	NAME_TAIL_MIN = 3,
+	HALF_CENT_MICRO_USD = 5000,
+	MINUTE_MS = 60000,
+};
+
 enum agent_state badge_state(const struct agent_info *agent)
 {
 	return agent->question && !agent_state_is_end(agent->state) ? AGENT_WAITING : agent->state;
@@ -49,6 +55,20 @@ void badge_sign(struct pen *pen, const struct agent_info *agent, int64_t now_ms)
 	                                  : theme_glyph(signs[state]));
 }
 
+void badge_name(struct pen *pen, enum role role, const struct agent_info *agent)
+{
+	const char *name = agent->name;
+	const int len = strlen(name);
+	const int room = pen_room(pen);
+	if (len > room && room > NAME_TAIL_MIN + 1) {
+		const int tail = MAX(room / 3, NAME_TAIL_MIN);
+		pen_bytes(pen, role, name, room - tail - 1);
+		pen_glyph(pen, ROLE_MUTED, GLYPH_ELLIPSIS);
+		name += len - tail;
+	}
+	pen_text(pen, role, name);
+}
+
 struct units_text badge_count(int64_t count)
 {
 	static const char *const suffixes[] = { "", "k", "M", "G" };
@@ -71,10 +91,23 @@ struct badge_stat badge_stat(const struct agent_info *agent)
 	return stat;
 }
 
+struct units_text badge_clock(int64_t *due_ms, int64_t elapsed_ms, bool seconds)
+{
+	const int64_t minutes = elapsed_ms / MINUTE_MS;
+	const int tick_ms = seconds && minutes < 60 ? 1000 : MINUTE_MS;
+	struct units_text out = units_duration(MAX(elapsed_ms - elapsed_ms % tick_ms, 1000));
+	if (!seconds && minutes < 60)
+		snprintf(out.text, sizeof(out.text), "%s%dm", minutes ? "" : "<",
+		         (int)MAX(minutes, 1));
+	*due_ms = tick_ms - elapsed_ms % tick_ms;
+	return out;
+}
+
 struct units_text badge_cost(int64_t micro_usd)
 {
-	struct units_text out;
-	snprintf(out.text, sizeof(out.text), "$%.2f", (double)micro_usd / 1e6);
+	struct units_text out = { "<$0.01" };
+	if (micro_usd <= 0 || micro_usd >= HALF_CENT_MICRO_USD)
+		snprintf(out.text, sizeof(out.text), "$%.2f", (double)micro_usd / 1e6);
 	return out;
 }
 

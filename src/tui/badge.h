@@ -16,6 +16,9 @@ bool badge_spins(const struct agent_info *agent);
 /* One column. NOW_MS turns the spinner. */
 void badge_sign(struct pen *pen, const struct agent_info *agent, int64_t now_ms);
 
+/* On the rest of the row. One that is too long loses its middle: rivals differ only at the end. */
+void badge_name(struct pen *pen, enum role role, const struct agent_info *agent);
+
 /* "+42 -7", with "+12k" for the large; both empty if nothing has changed. */
 struct badge_stat {
 	char added[8];
@@ -23,7 +26,13 @@ struct badge_stat {
 };
 struct badge_stat badge_stat(const struct agent_info *agent);
 
-/* "$1.84" */
+/*
+ * A time that goes on growing. Only with SECONDS does it show them, and only for an hour, so that a
+ * quiet console sleeps. *DUE_MS is how soon it will read otherwise.
+ */
+struct units_text badge_clock(int64_t *due_ms, int64_t elapsed_ms, bool seconds);
+
+/* "$1.84", "<$0.01" */
 struct units_text badge_cost(int64_t micro_usd);
 /* "950", "12k", "3M" */
 struct units_text badge_count(int64_t count);

@@ -186,11 +186,6 @@ static bool draw_grid(struct board *board, struct canvas *canvas, int64_t now_ms
 		tile_draw(&tile, canvas, place, now_ms);
 		spins |= badge_spins(tile.agent);
 	}
-	const size_t page = board->grid_cols * board->grid_rows;
-	struct pen pen = panel_bottom(canvas, board->screen_panel);
-	if (board->lineup.count > page)
-		pen_printf(&pen, ROLE_MUTED, " page %zu of %zu ", board->lineup.selected / page + 1,
-		           (board->lineup.count + page - 1) / page);
 	return spins;
 }
 
@@ -226,6 +221,16 @@ bool board_draw(struct board *board, struct canvas *canvas, struct rect area, in
 	return spins;
 }
 
+static void write_page(const struct board *board, struct pen *pen)
+{
+	const size_t page = board->grid_cols * board->grid_rows;
+	if (board->layout != BOARD_GRID || page == 0 || board->lineup.count <= page)
+		return;
+	AUTO_FREE char *text = xasprintf(" page %zu of %zu", board->lineup.selected / page + 1,
+	                                 (board->lineup.count + page - 1) / page);
+	pen_right(pen, ROLE_ACCENT, text);
+}
+
 void board_summary(const struct board *board, struct pen *pen)
 {
 	struct badge_tally tally = { 0 };
@@ -240,5 +245,6 @@ void board_summary(const struct board *board, struct pen *pen)
 		pen_right(pen, ROLE_TEXT, badge_cost(cost).text);
 		pen_column_right(pen, 2);
 	}
+	write_page(board, pen);
 	badge_tally(pen, &tally);
 }

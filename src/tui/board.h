@@ -67,5 +67,5 @@ struct rect board_screen_panel(const struct board *board);
 
 /* NOW_MS turns the spinners; gives whether one is in sight. */
 bool board_draw(struct board *board, struct canvas *canvas, struct rect area, int64_t now_ms);
-/* For the header: "3 working · 1 waiting", and at the right end the total cost. */
+/* For the header, after drawing: "3 working · 1 waiting", the grid's page and the total cost. */
 void board_summary(const struct board *board, struct pen *pen);

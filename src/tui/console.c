@@ -37,8 +37,8 @@ static int attend(struct desk_outcome *outcome, const struct config *config,
                   const struct console_options *options, struct error *err)
 {
 	AUTO_BUFFER struct buffer notice = { 0 };
-	if (options->notice)
-		keep_notice(&notice, options->notice);
+	if (options->warning)
+		keep_notice(&notice, options->warning);
 	const struct progress progress = { .notice = keep_notice, .context = &notice };
 	AUTO_CLIENT struct client *client = NULL;
 	if (client_open(&client, &progress, err) < 0)
@@ -54,6 +54,8 @@ static int attend(struct desk_outcome *outcome, const struct config *config,
 	desk_open(ui, client, options, started_ms, outcome);
 	if (notice.len)
 		ui_say(ui, ROLE_WARNING, "%s", notice.data);
+	else if (options->greeting)
+		ui_say(ui, ROLE_ACCENT, "%s", options->greeting);
 	ui_run(ui);
 	ui_close(ui);
 	return 0;
@@ -80,7 +82,7 @@ int console_run(struct console_result *out, const struct console_options *option
 			                 outcome.cause.message);
 		next = (struct console_options){
 			.agent_id = outcome.selected,
-			.notice =
+			.warning =
 				"The supervisor died, and its agents with it. Their work is kept, "
 				"and they can be resumed.",
 		};

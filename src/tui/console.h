@@ -12,9 +12,11 @@ struct error;
 int console_check(struct error *err);
 
 struct console_options {
-	int64_t agent_id;   /* to select at first; 0 for any */
-	bool grid;          /* begin with the grid */
-	const char *notice; /* shown until the first key; or NULL */
+	int64_t agent_id; /* to select at first; 0 for any */
+	bool grid;        /* begin with the grid */
+	/* Either may be NULL. They show until the first key; a warning hides the greeting. */
+	const char *greeting;
+	const char *warning;
 };
 
 enum console_end {

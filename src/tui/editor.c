@@ -26,12 +26,17 @@ static size_t after(const struct editor *editor, size_t at)
 	return at;
 }
 
+static bool is_blank(char byte)
+{
+	return byte == ' ' || byte == '\n';
+}
+
 static size_t word_start(const struct editor *editor)
 {
 	size_t at = editor->cursor;
-	while (at > 0 && editor->text.data[at - 1] == ' ')
+	while (at > 0 && is_blank(editor->text.data[at - 1]))
 		at--;
-	while (at > 0 && editor->text.data[at - 1] != ' ')
+	while (at > 0 && !is_blank(editor->text.data[at - 1]))
 		at--;
 	return at;
 }
@@ -39,8 +44,8 @@ static size_t word_start(const struct editor *editor)
 static size_t word_end(const struct editor *editor)
 {
 	const char *text = buffer_text(&editor->text);
-	const size_t at = editor->cursor + strspn(text + editor->cursor, " ");
-	return at + strcspn(text + at, " ");
+	const size_t at = editor->cursor + strspn(text + editor->cursor, " \n");
+	return at + strcspn(text + at, " \n");
 }
 
 void editor_insert(struct editor *editor, const char *text, size_t len)

@@ -15,16 +15,18 @@ enum {
 
 static void draw_header(const struct frame *frame, struct pen pen)
 {
-	pen_text(&pen, ROLE_BADGE, " paddock ");
+	struct view *lowest = frame->views[0];
+	struct view *owner = lowest;
+	for (size_t i = 1; i < frame->view_count; i++)
+		if (frame->views[i]->type->header)
+			owner = frame->views[i];
+
+	if (owner == lowest || !lowest->type->alert || !lowest->type->alert(lowest, &pen))
+		pen_text(&pen, ROLE_BADGE, " paddock ");
 	pen_space(&pen, 2);
 	pen_column_right(&pen, 1);
-	for (size_t i = frame->view_count; i-- > 0;) {
-		struct view *view = frame->views[i];
-		if (view->type->header) {
-			view->type->header(view, &pen);
-			break;
-		}
-	}
+	if (owner->type->header)
+		owner->type->header(owner, &pen);
 }
 
 /* Takes rows off the bottom of *AREA for TEXT behind a sign. */

@@ -13,7 +13,7 @@ enum {
 	COLUMNS_MAX = 3,
 };
 
-/* A table's title, one of its bindings, or with neither a blank. */
+/* A table's title, or one of its bindings. */
 struct entry {
 	const char *title;
 	const struct binding *binding;
@@ -23,6 +23,7 @@ struct help {
 	struct view view;
 	struct entry *entries;
 	size_t count;
+	size_t tables;
 	struct scroll scroll;
 };
 
@@ -89,8 +90,7 @@ static void add_entry(struct help *help, struct entry entry)
 
 static void add_table(struct help *help, const struct keymap *map)
 {
-	if (help->count)
-		add_entry(help, (struct entry){ 0 });
+	help->tables++;
 	add_entry(help, (struct entry){ .title = map->title });
 	for (const struct binding *binding = map->bindings; binding->action; binding++)
 		if (*keymap_keys(binding) && binding->run != help_open)
@@ -99,10 +99,10 @@ static void add_table(struct help *help, const struct keymap *map)
 
 static void draw_entry(struct pen pen, const struct entry *entry, int keys_width)
 {
-	if (entry->title)
+	if (entry->title) {
 		pen_text(&pen, ROLE_HEADING, entry->title);
-	if (!entry->binding)
 		return;
+	}
 	struct pen keys = pen_column(&pen, keys_width);
 	pen_text(&keys, ROLE_KEY, keymap_keys(entry->binding));
 	pen_text(&pen, ROLE_TEXT, entry->binding->help);
@@ -123,14 +123,20 @@ static void help_draw(struct view *view, struct canvas *canvas, struct rect area
 	const int width = keys_width + text_width + COLUMN_GAP;
 	const int fitting = MAX(MIN((area.width - 6 + COLUMN_GAP) / width, COLUMNS_MAX), 1);
 	const int columns = MIN(fitting, (int)help->count / 16 + 1);
-	const size_t rows = MAX((help->count + columns - 1) / columns, 1);
+	/* The blank rows between the tables are left out if that saves scrolling. */
+	const size_t spaced = help->count + help->tables - 1;
+	const size_t room = (size_t)(area.height - 2) * columns;
+	const bool gaps = spaced <= room || help->count > room;
+	const size_t rows = MAX(howmany(gaps ? spaced : help->count, columns), 1);
 
 	const struct rect inside =
 		panel_dialog(canvas, area, "keys", columns * width - COLUMN_GAP, rows);
 	scroll_fit(&help->scroll, rows, inside.height);
-	for (size_t i = 0; i < help->count; i++) {
-		struct pen pen = pen_at(canvas, inside, (int)(i % rows) - (int)help->scroll.first);
-		pen_column(&pen, i / rows * width);
+	for (size_t i = 0, place = 0; i < help->count; i++, place++) {
+		place += gaps && i > 0 && help->entries[i].title;
+		struct pen pen =
+			pen_at(canvas, inside, (int)(place % rows) - (int)help->scroll.first);
+		pen_column(&pen, place / rows * width);
 		draw_entry(pen_column(&pen, width), &help->entries[i], keys_width);
 	}
 	panel_scrollbar(canvas, rect_inset(inside, -3, -1), help->scroll.first, rows);

@@ -9,8 +9,8 @@
 #include "tui/panel.h"
 
 enum {
-	DEPTH_MAX = 3, /* deeper tasks line up with their parents */
-	NAME_WIDTH_MIN = 9,
+	DEPTH_MAX = 3,       /* deeper tasks line up with their parents */
+	NAME_WIDTH_MIN = 14, /* the diffstat gives way to so much of a name */
 	MARKS_MAX = 4,
 	WIDE_MIN = 36,
 };
@@ -126,6 +126,7 @@ static struct marks marks_of(const struct agent_info *agent, const struct board_
 /* The widths of the columns after the name, each with the space before it; 0 if left out. */
 struct columns {
 	int marks, state, added, removed, cost;
+	bool stat_below; /* the diffstat is in the second row */
 };
 
 static int gutter_width(const struct lineup *lineup)
@@ -160,8 +161,11 @@ static struct columns measure(const struct lineup *lineup, const struct board_so
 		lineup->area.width - gutter_width(lineup) - 3 - columns.marks - columns.state;
 	if (room - columns.added - columns.removed - columns.cost < name)
 		columns.cost = 0;
-	if (room - columns.added - columns.removed < MIN(name, NAME_WIDTH_MIN))
+	if (room - columns.added - columns.removed <
+	    (lineup->roomy ? name : MIN(name, NAME_WIDTH_MIN))) {
 		columns.added = columns.removed = 0;
+		columns.stat_below = true;
+	}
 	return columns;
 }
 
@@ -203,16 +207,22 @@ static void draw_main_row(struct pen pen, const struct lineup_entry *entry, stru
 	draw_branches(&pen, entry, true);
 	badge_sign(&pen, agent, now_ms);
 	pen_space(&pen, 1);
-	pen_text(&pen, agent->unseen || state == AGENT_WAITING ? ROLE_STRONG : ROLE_TEXT,
-	         agent->name);
+	badge_name(&pen, agent->unseen || state == AGENT_WAITING ? ROLE_STRONG : ROLE_TEXT, agent);
 }
 
 static void draw_second_row(struct pen pen, const struct lineup_entry *entry,
-                            const struct marks *marks)
+                            struct columns columns, const struct marks *marks)
 {
 	const struct agent_info *agent = entry->agent;
+	const struct badge_stat stat = badge_stat(agent);
 	draw_branches(&pen, entry, false);
 	pen_space(&pen, 2);
+	if (columns.stat_below && agent->files > 0) {
+		pen_right(&pen, ROLE_REMOVED, stat.removed);
+		pen_column_right(&pen, 1);
+		pen_right(&pen, ROLE_ADDED, stat.added);
+		pen_column_right(&pen, 1);
+	}
 	if (agent->cost_micro_usd >= 0) {
 		pen_right(&pen, ROLE_MUTED, badge_cost(agent->cost_micro_usd).text);
 		pen_column_right(&pen, 1);
@@ -295,7 +305,7 @@ bool lineup_draw(struct lineup *lineup, struct canvas *canvas, struct rect area,
 			struct pen gutter = pen_column(&pen, gutter_width(lineup));
 			pen_column_right(&pen, 1);
 			if (line) {
-				draw_second_row(pen, entry, &marks);
+				draw_second_row(pen, entry, columns, &marks);
 				continue;
 			}
 			if (i == lineup->selected || entry->agent->unseen)

@@ -9,7 +9,8 @@
 #include "tui/screen.h"
 
 enum {
-	NOTE_ROWS_MAX = 4
+	NOTE_ROWS_MAX = 4,
+	ROOM_FOR_WARNING = 12, /* in fewer rows it would crowd out the screen */
 };
 
 static void draw_title(const struct tile *tile, struct pen pen, int64_t now_ms)
@@ -25,7 +26,10 @@ static void draw_title(const struct tile *tile, struct pen pen, int64_t now_ms)
 			pen_space(&pen, 1);
 		badge_sign(&pen, agent, now_ms);
 	}
-	pen_printf(&pen, ROLE_STRONG, " %s ", agent->name);
+	pen_space(&pen, 1);
+	struct pen name = pen_column(&pen, MIN((int)strlen(agent->name), pen_room(&pen) - 1));
+	badge_name(&name, ROLE_STRONG, agent);
+	pen_space(&pen, 1);
 	if (tile->alone)
 		pen_fact(&pen, badge_role(state), agent_state_names[state]);
 	if (agent->profile)
@@ -97,13 +101,13 @@ void tile_draw(const struct tile *tile, struct canvas *canvas, struct rect area,
 
 	/* A running agent's screen keeps its size, so its warning goes on the border. */
 	struct pen bottom = panel_bottom(canvas, area);
-	if (agent_state_is_end(agent->state)) {
-		if (warning)
-			draw_note(canvas, &inside, ROLE_WARNING, warning);
-		draw_ending(agent, canvas, &inside);
-	} else if (warning) {
+	const bool ended = agent_state_is_end(agent->state);
+	if (warning && ended && inside.height >= ROOM_FOR_WARNING)
+		draw_note(canvas, &inside, ROLE_WARNING, warning);
+	else if (warning)
 		pen_printf(&bottom, ROLE_WARNING, " %s %s ", theme_glyph(GLYPH_WARNING), warning);
-	}
+	if (ended)
+		draw_ending(agent, canvas, &inside);
 	draw_figures(agent, bottom);
 
 	const struct term *term =

@@ -341,13 +341,17 @@ void view_close(struct view *view)
 
 void ui_say(struct ui *ui, enum role role, const char *format, ...)
 {
+	char text[sizeof(ui->message)];
 	va_list args;
 	va_start(args, format);
-	vsnprintf(ui->message, sizeof(ui->message), format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	/* Else a fault that is met while drawing would ask for frames without end. */
+	if (strcmp(text, ui->message) != 0 || role != ui->message_role)
+		ui_redraw(ui);
+	memcpy(ui->message, text, strlen(text) + 1);
 	ui->message_role = role;
 	ui->fade_ms = role == ROLE_GOOD || role == ROLE_TEXT ? clock_now_ms() + FADE_MS : 0;
-	ui_redraw(ui);
 }
 
 void ui_add_task(struct ui *ui, struct ui_task *task)

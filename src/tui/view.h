@@ -31,6 +31,11 @@ struct view_type {
 	void (*draw)(struct view *view, struct canvas *canvas, struct rect area);
 	/* The top row, after the program's name. Without it, that of the view beneath stays. */
 	void (*header)(struct view *view, struct pen *pen);
+	/*
+	 * For the lowest view, while another has the top row: may write what cannot wait in place
+	 * of the program's name. Gives whether it did.
+	 */
+	bool (*alert)(struct view *view, struct pen *pen);
 	/* May write at the start of the hint line: a mode, a position. */
 	void (*status)(struct view *view, struct pen *pen);
 	/* May take the area's last row, which messages then leave free. Gives whether it did. */

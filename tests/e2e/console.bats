@@ -207,3 +207,55 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	open_console 44 12
 	await_screen '1 waiting · 1 failed … +(<1|[1-9])m'
 }
+
+@test "the form takes the selected agent's profile, and a prompt that looks like an option" {
+	configure <<-'EOF'
+		profiles:
+		  parrot:
+		    command: [sh, -c, 'echo "heard <$0>"; exec cat', '{prompt}']
+	EOF
+	paddock run --detach --name first parrot hello
+	open_console 100 24
+	await_screen 'heard <hello>'
+	press n
+	await_screen 'prompt +the task for parrot'
+	type_text '- fix this '
+	press Tab C-u
+	await_screen 'none, or .*claude.*parrot'
+	type_text 'parrot '
+	press Enter
+	await_screen 'heard <- fix this>'
+}
+
+@test "after a fork that failed, another's new agent does not take the selection" {
+	finish_agent mine 'echo my screen'
+	rm -r "$PADDOCK_HOME/agents/$(agent_field mine id)"
+	open_console 100 24
+	await_screen 'my screen'
+	press f
+	await_screen '✗ '
+	start_agent theirs cat
+	await_screen '. theirs'
+	screen_shows '▸.* mine'
+}
+
+@test "X discards the ended agents that have nothing to apply" {
+	finish_agent spent true
+	finish_agent also true
+	finish_agent worker 'echo x >new'
+	start_agent runner cat
+	open_console 100 24
+	await_screen runner
+	press X
+	await_screen 'Discard every agent'
+	press y
+	await_screen 'discarded 2 agents'
+	assert_equal "$(paddock ls --json | jq -r '.[].name')" $'worker\nrunner'
+}
+
+@test "all of the list's keys fit a window of 80x24" {
+	open_console 80 24
+	press '?'
+	await_screen 'suspend the console'
+	screen_shows 'type into it'
+}

@@ -91,6 +91,11 @@ nothing_was_served() { [[ ! -e $SCRATCH/web/requests ]] || fail "$(<"$SCRATCH/we
 
 	start_agent second sh -c "$GET $HERE/3"
 	await_screen "second asks for $HERE"
+	press Enter
+	await_screen 'C-q to answer'
+	press C-q
+	tmx resize-window -x 60
+	await_screen '^ y once +Y always +N deny'
 	press Y
 	await_output second "served /3"
 	paddock quit

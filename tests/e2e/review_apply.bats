@@ -12,12 +12,16 @@ load review_views
 	press ']' ']' Space '}' '}' Space a
 	await_screen 'Apply 1 picked file and 1 picked hunk \(\+2 -1\)'
 	press y
-	await_screen 'applied 2 files'
+	await_screen 'applied 1 picked file and 1 picked hunk'
 	assert_equal "$(git status --porcelain)" $' M numbers\n?? wanted'
 	assert_equal "$(grep -c five numbers) $(grep -c fifty numbers)" '0 1'
-	await_screen 'A wanted .*applied'
-	press v v
+	await_screen 'changes not yet applied'
 	await_screen '2 files \+2 -1'
+	press v
+	await_screen 'A wanted .*applied'
+	press a
+	await_screen 'Apply 2 files \(\+2 -1\)'
+	press n
 	press u
 	await_screen 'Undo the last apply to shop: 2 files from fix\?'
 	press y
@@ -131,4 +135,13 @@ load review_views
 	press y
 	await_screen 'changes \+1 -0 .* changes \+1 -0 applied'
 	assert_equal "$(cat who)" "$second"
+}
+
+@test "comparing shows the changes of agents that never fall quiet" {
+	paddock run --detach --name try --count 2 -- \
+		sh -c 'echo mine >who; while echo busy; do sleep 0.05; done'
+	await_output try-1 busy
+	await_output try-2 busy
+	open_view c try-2 80 24
+	await_screen 'A who .* A who'
 }

@@ -142,3 +142,23 @@ has_comment() {
 	press a
 	await_screen 'cannot apply'
 }
+
+@test "the diff tells of applied work that a rollback took away, and asks before taking it back" {
+	finish_agent fix 'echo x >new'
+	paddock apply fix
+	paddock rollback fix 0
+	open_view d fix
+	await_screen 'apply would also take back 1 applied file that fix no longer changes'
+	press a
+	await_screen 'Apply 1 file \(\+0 -1\)'
+	press y
+	await test ! -e new
+}
+
+@test "an agent that comes to wait is noticed from another's diff" {
+	finish_agent fix 'echo x >new'
+	open_view d fix
+	await_screen '\+ x'
+	start_agent asker sh -c 'printf "\033]7501;state=blocked\007"; exec cat'
+	await_screen '^ 1 waiting +fix . all changes'
+}

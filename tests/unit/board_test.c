@@ -81,8 +81,8 @@ static const char *draw(int width, int height)
 	struct rect area = { 0, 0, width, height };
 	canvas_reset(&world.canvas, width, height);
 	struct pen pen = pen_at(&world.canvas, rect_cut_top(&area, 1), 0);
-	board_summary(world.board, &pen);
 	board_draw(world.board, &world.canvas, area, 0);
+	board_summary(world.board, &pen);
 	free(world.text);
 	return world.text = canvas_text(&world.canvas, (struct rect){ 0, 0, width, height });
 }
@@ -136,6 +136,34 @@ static void marks_are_words_where_there_is_room(UNUSED void **state)
 	assert_contains(world.text, "shop in other");
 	assert_contains(draw(80, 8), "✗▲ done");
 	assert_contains(world.text, "@ idle");
+}
+
+static void names_come_before_the_diffstat_and_keep_their_end(UNUSED void **state)
+{
+	struct agent_info *agent = add("fix-login-timeout", "/src/shop", AGENT_IDLE);
+	agent->files = 3, agent->added = 42, agent->removed = 7;
+	add("migrate-the-database-12", "/src/shop", AGENT_IDLE);
+	assert_contains(draw(80, 24), "│▸○ fix-login-timeout idle ");
+	assert_contains(world.text, "│   make               +42 -7 │");
+	assert_contains(world.text, "│ ○ migrate-the…se-12 idle ");
+}
+
+static void a_small_cost_is_not_shown_as_nothing(UNUSED void **state)
+{
+	add("cheap", "/src/shop", AGENT_IDLE)->cost_micro_usd = 1200;
+	assert_contains(draw(80, 24), "<$0.01");
+	world.agents.items[0].cost_micro_usd = 0;
+	assert_contains(draw(80, 24), " $0.00");
+}
+
+static void a_warning_leaves_a_small_tile_its_screen(UNUSED void **state)
+{
+	add("clash", "/src/shop", AGENT_DONE);
+	add_many(9);
+	feed("one\r\ntwo\r\nthree\r\nfour");
+	board_toggle(world.board, BOARD_GRID);
+	assert_contains(draw(80, 23), "╰ ▲ conflicts with your tree ");
+	assert_contains(world.text, "page 1 of 2");
 }
 
 static void the_reason_for_a_crash_is_shown_as_text(UNUSED void **state)
@@ -251,6 +279,9 @@ int main(void)
 		board_test(agents_are_grouped_by_repository),
 		board_test(a_plan_is_a_tree),
 		board_test(marks_are_words_where_there_is_room),
+		board_test(names_come_before_the_diffstat_and_keep_their_end),
+		board_test(a_small_cost_is_not_shown_as_nothing),
+		board_test(a_warning_leaves_a_small_tile_its_screen),
 		board_test(the_reason_for_a_crash_is_shown_as_text),
 		board_test(a_tall_screen_shows_its_last_output),
 		board_test(only_screens_in_sight_are_asked_for),

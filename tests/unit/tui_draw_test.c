@@ -200,6 +200,14 @@ static void the_editor_edits_by_character_and_word(UNUSED void **state)
 	editor_free(&editor);
 }
 
+static void a_word_ends_at_the_end_of_its_line(UNUSED void **state)
+{
+	struct editor editor = { .multiline = true };
+	press(&editor, "a C-j b C-j c C-w home M-f x");
+	assert_string_equal(editor.text.data, "ax\nb\n");
+	editor_free(&editor);
+}
+
 static void the_editor_keeps_its_cursor_in_sight(UNUSED void **state)
 {
 	struct editor editor = { .multiline = true };
@@ -227,6 +235,7 @@ int main(void)
 		cmocka_unit_test(the_cursor_stays_in_the_list_and_in_sight),
 		cmocka_unit_test(a_cropped_screen_shows_the_part_in_use),
 		cmocka_unit_test(the_editor_edits_by_character_and_word),
+		cmocka_unit_test(a_word_ends_at_the_end_of_its_line),
 		cmocka_unit_test(the_editor_keeps_its_cursor_in_sight),
 	};
 	const int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -204,10 +204,20 @@ static void resume(struct view *view)
 	run_on(view, selected(view), "resuming", "resume", "--detach");
 }
 
+static void on_forked(struct view *view, const struct errand_result *result)
+{
+	if (result->ok)
+		ui_say(view->ui, ROLE_GOOD, "started %s", result->output);
+	else
+		desk_of(view)->follow_newest = false;
+}
+
 static void fork_agent(struct view *view)
 {
+	AUTO_FREE char *label = xasprintf("forking %s", selected(view)->name);
+	const char *const args[] = { "fork", selected(view)->name, NULL };
 	desk_of(view)->follow_newest = true;
-	run_on(view, selected(view), "forking", "fork", NULL);
+	errand_start(view, &(struct errand_spec){ label, args, on_forked });
 }
 
 static void discard(struct view *view)
@@ -238,6 +248,28 @@ static void ask_discard(struct view *view)
 	AUTO_FREE char *title = xasprintf("discard %s", agent->name);
 	desk_of(view)->doomed_id = agent->id;
 	prompt_confirm(view, title, text.data, "discard it", discard);
+}
+
+/* The command has a line for each agent, and only the last would show. */
+static void on_discarded(struct view *view, const struct errand_result *result)
+{
+	AUTO_STRLIST struct strlist lines = { 0 };
+	int count = 0;
+	strlist_split(&lines, result->output, '\n');
+	for (size_t i = 0; i < lines.count; i++)
+		count += text_starts_with(lines.items[i], "discarded ");
+	if (result->ok)
+		ui_say(view->ui, count ? ROLE_GOOD : ROLE_TEXT, "discarded %d agent%s", count,
+		       text_plural(count));
+}
+
+static void ask_discard_ended(struct view *view)
+{
+	const char *const args[] = { "discard", "--ended", NULL };
+	prompt_errand(view, "discard",
+	              "Discard every agent that has ended and has no unapplied work? They can no "
+	              "longer be resumed. Their recordings stay.",
+	              "discard them", &(struct errand_spec){ "discarding", args, on_discarded });
 }
 
 static void allow_once(struct view *view)
@@ -299,6 +331,8 @@ const struct keymap desk_keys = {
 		{ "s", "stop", "stop it", stop, "stop", is_running },
 		{ "K", "kill", "stop it at once", kill_now, NULL, is_running },
 		{ "x", "discard", "discard it", ask_discard, "discard", has_agent },
+		{ "X", "discard-ended", "discard all finished", ask_discard_ended, NULL,
+	          has_agent },
 		{ "f", "fork", "fork it", fork_agent, "fork", has_agent },
 		{ "t", "timeline", "its checkpoints", show_timeline, "timeline", has_agent },
 		{ "/", "search", "search its output", search, "search", has_agent },

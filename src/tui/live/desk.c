@@ -1,12 +1,11 @@
 #include "tui/live/desk.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/units.h"
 #include "core/client/client.h"
 #include "core/job.h"
+#include "tui/badge.h"
 #include "tui/board.h"
 #include "tui/live/actions.h"
 #include "tui/live/conflicts.h"
@@ -21,7 +20,6 @@ enum {
 	GRID_COLS_MIN = 60,
 	GRID_ROWS_MIN = 10,
 	CLOCK_WIDTH = 8,
-	MINUTE_MS = 60000,
 };
 
 int desk_running(const struct desk *desk)
@@ -72,7 +70,7 @@ static void draw_welcome(struct canvas *canvas, struct rect area)
 		{ "sessions", "replay a past session" },
 		{ "quit", "leave" },
 	};
-	const struct rect box = rect_center(panel_draw(canvas, area, false), 36, 9);
+	const struct rect box = rect_center(panel_draw(canvas, area, false), 32, 10);
 	struct pen pen = pen_at(canvas, box, 0);
 	pen_text(&pen, ROLE_STRONG, "No agents yet. Press");
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
@@ -83,6 +81,8 @@ static void draw_welcome(struct canvas *canvas, struct rect area)
 	pen = pen_at(canvas, box, 6);
 	pen_text(&pen, ROLE_MUTED, "Or, in a repository:");
 	pen = pen_at(canvas, box, 8);
+	pen_text(&pen, ROLE_ACCENT, "  paddock run claude \"a task\"");
+	pen = pen_at(canvas, box, 9);
 	pen_text(&pen, ROLE_ACCENT, "  paddock run -- COMMAND");
 }
 
@@ -97,31 +97,25 @@ static void desk_draw(struct view *view, struct canvas *canvas, struct rect area
 	screens_end_frame(desk->screens);
 }
 
-static bool anyone_works(const struct desk *desk)
+static int count_in_state(const struct desk *desk, enum agent_state state)
 {
 	const struct agent_list *agents = client_agents(desk->client);
+	int count = 0;
 	for (size_t i = 0; i < agents->count; i++)
-		if (agents->items[i].state == AGENT_WORKING)
-			return true;
-	return false;
+		count += badge_state(&agents->items[i]) == state;
+	return count;
 }
 
-/* Without its seconds while all is quiet, so that a quiet console sleeps. */
 static void write_clock(struct desk *desk, struct pen *pen)
 {
 	const int64_t elapsed_ms = clock_wall_ms() - desk->session_started_ms;
 	if (!desk->session_started_ms || elapsed_ms < 0)
 		return;
-	const int64_t minutes = elapsed_ms / MINUTE_MS;
-	const bool ticking = minutes < 60 && anyone_works(desk);
-	const int tick_ms = ticking ? 1000 : MINUTE_MS;
-	struct units_text age = units_duration(MAX(elapsed_ms - elapsed_ms % tick_ms, 1000));
-	if (!ticking && minutes < 60)
-		snprintf(age.text, sizeof(age.text), "%s%dm", minutes ? "" : "<",
-		         (int)(minutes ? minutes : 1));
+	int64_t due_ms;
+	const bool working = count_in_state(desk, AGENT_WORKING) > 0;
 	struct pen column = pen_column_right(pen, CLOCK_WIDTH);
-	pen_right(&column, ROLE_MUTED, age.text);
-	ui_redraw_in(desk->view.ui, tick_ms - elapsed_ms % tick_ms);
+	pen_right(&column, ROLE_MUTED, badge_clock(&due_ms, elapsed_ms, working).text);
+	ui_redraw_in(desk->view.ui, due_ms);
 }
 
 static void desk_header(struct view *view, struct pen *pen)
@@ -129,6 +123,14 @@ static void desk_header(struct view *view, struct pen *pen)
 	struct desk *desk = (struct desk *)view;
 	write_clock(desk, pen);
 	board_summary(desk->board, pen);
+}
+
+static bool desk_alert(struct view *view, struct pen *pen)
+{
+	const int waiting = count_in_state((struct desk *)view, AGENT_WAITING);
+	if (waiting)
+		pen_printf(pen, ROLE_BADGE_WARNING, " %d waiting ", waiting);
+	return waiting;
 }
 
 static bool desk_banner(struct view *view, struct pen *pen)
@@ -335,6 +337,7 @@ void desk_open(struct ui *ui, struct client *client, const struct console_option
 		.keys = &desk_keys,
 		.draw = desk_draw,
 		.header = desk_header,
+		.alert = desk_alert,
 		.status = desk_status,
 		.banner = desk_banner,
 		.input = desk_input,

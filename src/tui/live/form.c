@@ -3,7 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "core/profile/definition.h"
 #include "store/agent_info.h"
+#include "tui/board.h"
 #include "tui/editor.h"
 #include "tui/errand.h"
 #include "tui/live/desk.h"
@@ -31,8 +33,8 @@ static const struct {
 	const char *option; /* of paddock run */
 	const char *placeholder;
 } entries[ENTRY_COUNT] = {
-	[ENTRY_TASK] = { "command", NULL, "a shell command; with a profile, its prompt" },
-	[ENTRY_PROFILE] = { "profile", NULL, "none, or one such as claude" },
+	[ENTRY_TASK] = { "command", NULL, "a shell command; or name a profile below" },
+	[ENTRY_PROFILE] = { "profile", NULL, NULL },
 	[ENTRY_NAME] = { "name", "--name", "automatic" },
 	[ENTRY_WITH] = { "with", "--with", "this directory, or a path, URL or resource" },
 	[ENTRY_CHECK] = { "check", "--check", "none, or a command that tests its work" },
@@ -45,12 +47,18 @@ struct form {
 	struct editor editors[ENTRY_COUNT];
 	enum entry current;
 	struct rect places[ENTRY_COUNT];
+	char *profiles; /* that entry's placeholder */
 };
 
-static const char *value_of(const struct form *form, enum entry entry)
+/* Without the blanks at either end. */
+static char *value_of(const struct form *form, enum entry entry)
 {
 	const char *text = buffer_text(&form->editors[entry].text);
-	return text + strspn(text, " \n");
+	text += strspn(text, " \n");
+	size_t len = strlen(text);
+	while (len > 0 && strchr(" \n", text[len - 1]))
+		len--;
+	return xstrndup(text, len);
 }
 
 /* Plain words run as they are, so that the agent is named after its program and not the shell. */
@@ -82,8 +90,8 @@ static void submit(struct view *view)
 {
 	struct form *form = (struct form *)view;
 	struct desk *desk = form->desk;
-	const char *task = value_of(form, ENTRY_TASK);
-	const char *profile = value_of(form, ENTRY_PROFILE);
+	AUTO_FREE char *task = value_of(form, ENTRY_TASK);
+	AUTO_FREE char *profile = value_of(form, ENTRY_PROFILE);
 	if (!*task && !*profile) {
 		ui_say(view->ui, ROLE_WARNING, "give a command to run, or a profile");
 		form->current = ENTRY_TASK;
@@ -94,13 +102,13 @@ static void submit(struct view *view)
 	strlist_add_each(&args, "run", "--detach");
 	fields_free(&desk->draft);
 	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
-		const char *value = value_of(form, entry);
+		AUTO_FREE char *value = value_of(form, entry);
 		fields_add(&desk->draft, entries[entry].label, value);
 		if (entries[entry].option && *value)
 			strlist_add_owned(&args, xasprintf("%s=%s", entries[entry].option, value));
 	}
 	if (*profile)
-		strlist_add_each(&args, profile, *task ? task : NULL);
+		strlist_add_each(&args, profile, "--", *task ? task : NULL);
 	else
 		add_command(&args, task);
 
@@ -136,7 +144,8 @@ const struct keymap form_keys = {
 static void draw_entry(struct form *form, enum entry entry, struct canvas *canvas, struct rect area)
 {
 	const bool current = entry == form->current;
-	const bool is_prompt = entry == ENTRY_TASK && *value_of(form, ENTRY_PROFILE);
+	AUTO_FREE char *profile = value_of(form, ENTRY_PROFILE);
+	const bool is_prompt = entry == ENTRY_TASK && *profile;
 	form->places[entry] = area;
 	struct pen pen = pen_at(canvas, rect_cut_left(&area, LABEL_WIDTH), 0);
 	pen_pointer(&pen, current);
@@ -149,8 +158,13 @@ static void draw_entry(struct form *form, enum entry entry, struct canvas *canva
 	editor_draw(&form->editors[entry], canvas, area, style, current);
 	pen = pen_at(canvas, area, 0);
 	pen.base = style;
-	if (!form->editors[entry].text.len)
-		pen_text(&pen, ROLE_MUTED, entries[entry].placeholder);
+	if (form->editors[entry].text.len)
+		return;
+	if (is_prompt)
+		pen_printf(&pen, ROLE_MUTED, "the task for %s", profile);
+	else
+		pen_text(&pen, ROLE_MUTED,
+		         entry == ENTRY_PROFILE ? form->profiles : entries[entry].placeholder);
 }
 
 static void form_draw(struct view *view, struct canvas *canvas, struct rect area)
@@ -185,7 +199,28 @@ static void form_free(struct view *view)
 	struct form *form = (struct form *)view;
 	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++)
 		editor_free(&form->editors[entry]);
+	free(form->profiles);
 	free(form);
+}
+
+static char *list_profiles(const struct config *config)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+	definition_list(&names, config);
+	AUTO_FREE char *all = strlist_join(&names, ", ");
+	return xasprintf("none, or %s", all);
+}
+
+/* The next agent is usually of the same kind, in the same place. */
+static const char *first_value(const struct desk *desk, enum entry entry)
+{
+	const struct agent_info *selected = board_selected(desk->board);
+	const char *last = fields_get(&desk->draft, entries[entry].label, "");
+	if (desk->draft_failed)
+		return last;
+	if (entry == ENTRY_PROFILE && selected && selected->profile)
+		return selected->profile;
+	return entry == ENTRY_PROFILE || entry == ENTRY_WITH || entry == ENTRY_CHECK ? last : "";
 }
 
 void form_open(struct desk *desk)
@@ -200,12 +235,10 @@ void form_open(struct desk *desk)
 	struct form *form = xcalloc(1, sizeof(*form));
 	form->view.type = &type;
 	form->desk = desk;
+	form->profiles = list_profiles(ui_config(desk->view.ui));
 	form->editors[ENTRY_TASK].multiline = true;
 	for (enum entry entry = 0; entry < ENTRY_COUNT; entry++) {
-		/* The next agent is usually of the same kind, in the same place. */
-		const bool kept = desk->draft_failed || entry == ENTRY_PROFILE ||
-		                  entry == ENTRY_WITH || entry == ENTRY_CHECK;
-		const char *value = kept ? fields_get(&desk->draft, entries[entry].label, "") : "";
+		const char *value = first_value(desk, entry);
 		editor_insert(&form->editors[entry], value, strlen(value));
 	}
 	ui_push(desk->view.ui, &form->view);

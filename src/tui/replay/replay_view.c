@@ -14,7 +14,8 @@
 
 enum {
 	FRAME_MS = 33,
-	LIVE_FRAME_MS = 250, /* while paused, or caught up */
+	CAUGHT_UP_MS = 250, /* with a running agent that is quiet */
+	PAUSED_MS = 1000,   /* a running agent's timeline still grows */
 	CHECKPOINTS_STALE_MS = 2000,
 	REWIND_MS = 10000,
 	WHEEL_MS = 1000,
@@ -133,16 +134,20 @@ static void draw(struct view *base, struct canvas *canvas, struct rect area)
 	struct replay_view *view = (struct replay_view *)base;
 	update(view);
 	scrubber_draw(&view->scrubber, canvas, &area, replay_view_agent(view));
-	board_draw(view->board, canvas, area,
-	           view->head.paused ? view->head.time_ms : clock_now_ms());
+	const bool spins = board_draw(view->board, canvas, area,
+	                              view->head.paused ? view->head.time_ms : clock_now_ms());
 	reach_draw(view, canvas);
 	draw_hit(view, canvas, reach_place(view));
 	tell_gaps(view);
 
+	const bool caught_up = view->replay->duration_ms - view->head.time_ms <= CAUGHT_UP_MS;
 	if (!view->head.paused)
-		ui_redraw_in(base->ui, FRAME_MS);
-	else if (view->replay->live || view->hunt.job)
-		ui_redraw_in(base->ui, LIVE_FRAME_MS);
+		ui_redraw_in(base->ui,
+		             view->replay->live && caught_up && !spins ? CAUGHT_UP_MS : FRAME_MS);
+	else if (view->replay->live)
+		ui_redraw_in(base->ui, PAUSED_MS);
+	if (view->hunt.job)
+		ui_redraw_in(base->ui, THEME_SPINNER_MS);
 }
 
 static void header(struct view *base, struct pen *pen)
@@ -288,8 +293,5 @@ void replay_view_open(struct ui *ui, int64_t agent_id)
 	if (!replay)
 		return;
 	struct replay_start start = { replay->live ? replay->duration_ms - REWIND_MS : 0 };
-	struct replay_view *view = push(ui, replay, &start);
-	view->rewinds = replay->live;
-	/* Its screen was made for the console's layout. */
-	board_toggle(view->board, BOARD_ZOOM);
+	push(ui, replay, &start)->rewinds = replay->live;
 }

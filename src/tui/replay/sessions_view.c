@@ -133,7 +133,9 @@ static void draw_agent(struct pen pen, const struct agent_info *agent, int name_
 	bool wide = pen_room(&pen) >= WIDE_FROM;
 	badge_sign(&pen, agent, 0);
 	pen_space(&pen, 1);
-	pen_cell(&pen, name_width + 2, ROLE_TEXT, agent->name);
+	struct pen name = pen_column(&pen, name_width);
+	badge_name(&name, ROLE_TEXT, agent);
+	pen_space(&pen, 2);
 	pen_cell(&pen, STATE_WIDTH, badge_role(agent->state), agent_state_names[agent->state]);
 	if (wide) {
 		int64_t took_ms = agent->ended_ms - agent->started_ms;

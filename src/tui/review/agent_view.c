@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
@@ -14,8 +15,8 @@
 enum {
 	/* The supervisor tells of a checkpoint only if it changes the agent's counts. */
 	LOOK_AGAIN_MS = 1000,
-	/* With less room in the header, it goes to what the view shows. */
-	RESULT_COLS_MIN = 44,
+	/* A checkpoint may follow its last work by so long. */
+	LINGER_MS = 10000,
 };
 
 void agent_view_push(struct agent_view *subject, const struct view_type *type, struct ui *ui,
@@ -99,12 +100,14 @@ static struct workspace_summary summarize(const struct agent_view *subject)
 	return summary;
 }
 
-bool agent_view_has_news(const struct agent_view *subject)
+bool agent_view_has_news(struct agent_view *subject)
 {
 	const struct agent_info *agent = agent_view_agent(subject);
 	const struct workspace_summary now = summarize(subject);
 
-	if (agent && !agent_state_is_end(agent->state))
+	if (agent && badge_spins(agent))
+		subject->watch_until_ms = clock_now_ms() + LINGER_MS;
+	if (clock_now_ms() < subject->watch_until_ms)
 		ui_redraw_in(subject->view.ui, LOOK_AGAIN_MS);
 	return now.checkpoint != subject->known.checkpoint ||
 	       now.unapplied != subject->known.unapplied;
@@ -115,32 +118,37 @@ void agent_view_catch_up(struct agent_view *subject)
 	subject->known = summarize(subject);
 }
 
+/* Each part shows only if all of it fits. */
 static void draw_result(struct pen *pen, const struct agent_info *agent)
 {
 	const enum agent_state state = badge_state(agent);
+	const int check_cols = strlen("  check x ") + strlen(check_result_names[agent->check]) + 2;
 
-	pen_right(pen, badge_role(state), agent_state_names[state]);
-	pen_right(pen, ROLE_TEXT, " ");
-	if (agent->check == CHECK_NONE || pen_room(pen) < RESULT_COLS_MIN)
+	if (pen_room(pen) <= (int)strlen(agent_state_names[state]))
 		return;
-	struct pen check = pen_column_right(
-		pen, strlen(" check x  ") + strlen(check_result_names[agent->check]) + 1);
+	pen_right(pen, badge_role(state), agent_state_names[state]);
+	if (agent->check != CHECK_NONE && pen_room(pen) >= check_cols) {
+		struct pen check = pen_column_right(pen, check_cols);
 
-	pen_text(&check, ROLE_MUTED, " check ");
-	label_check(&check, agent->check);
+		pen_text(&check, ROLE_MUTED, "  check ");
+		label_check(&check, agent->check);
+	}
+	pen_column_right(pen, 1);
 }
 
-void agent_view_header(const struct agent_view *subject, struct pen *pen)
+void agent_view_header(const struct agent_view *subject, const char *showing, struct pen *pen)
 {
 	const struct agent_info *agent = agent_view_agent(subject);
+	const char *absence = subject->client ? " discarded" : " read-only";
 
 	pen_text(pen, ROLE_STRONG, subject->name);
-	if (pen_room(pen) < RESULT_COLS_MIN)
-		return;
-	if (!agent)
-		pen_right(pen, ROLE_MUTED, subject->client ? " discarded" : " read-only");
-	else
+	pen_dot(pen);
+	pen_text(pen, ROLE_ACCENT, showing);
+	pen_space(pen, 1);
+	if (agent)
 		draw_result(pen, agent);
+	else if (pen_room(pen) >= (int)strlen(absence))
+		pen_right(pen, ROLE_MUTED, absence);
 }
 
 void agent_view_switch(struct agent_view *subject, enum panel_tab tab)

@@ -16,7 +16,8 @@ struct agent_view {
 	struct client *client; /* NULL: the view changes nothing */
 	int64_t agent_id;
 	char *name;
-	struct workspace_summary known;                /* as of agent_view_catch_up() */
+	struct workspace_summary known; /* as of agent_view_catch_up() */
+	int64_t watch_until_ms;
 	struct job *refresh;                           /* a checkpoint on its way, or NULL */
 	void (*refreshed)(struct agent_view *subject); /* optional */
 };
@@ -39,13 +40,13 @@ int agent_view_refresh_now(const char *name, struct error *err);
 
 /*
  * Whether there was a checkpoint, an apply or an undo since agent_view_catch_up(). Ask while
- * drawing: it sees to it that frames follow while the agent runs.
+ * drawing: it sees to it that frames follow while the agent works, and a little longer.
  */
-bool agent_view_has_news(const struct agent_view *subject);
+bool agent_view_has_news(struct agent_view *subject);
 void agent_view_catch_up(struct agent_view *subject);
 
-/* Its name, and at the right end its check and state. */
-void agent_view_header(const struct agent_view *subject, struct pen *pen);
+/* Its name and what the view is SHOWING, and at the right end its check and state. */
+void agent_view_header(const struct agent_view *subject, const char *showing, struct pen *pen);
 
 /* Closes its view for the one that TAB names. */
 void agent_view_switch(struct agent_view *subject, enum panel_tab tab);

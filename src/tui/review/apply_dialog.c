@@ -83,23 +83,43 @@ static void refuse(struct apply_dialog *dialog, const struct strlist *conflicts)
 	strlist_add_all(&dialog->items, strlist_items(conflicts));
 }
 
+static void describe(struct buffer *text, const struct picks_tally *picks)
+{
+	const size_t whole = picks->files - picks->partial_files;
+
+	if (whole > 0)
+		buffer_printf(text, "%zu %sfile%s", whole, picks->everything ? "" : "picked ",
+		              text_plural(whole));
+	if (picks->hunks > 0)
+		buffer_printf(text, "%s%zu picked hunk%s", whole > 0 ? " and " : "", picks->hunks,
+		              text_plural(picks->hunks));
+	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
+}
+
 static void say_done(const struct apply_dialog *dialog, const struct fields *result)
 {
 	const long long count = fields_get_int(result, "changed", 0);
 	const char *name = fields_get(result, "agent", "");
 	const char *branch = fields_get(result, "branch", NULL);
+	const struct document *document = dialog->work.document;
+	const struct picks_tally picks =
+		document ? picks_count(document) : (struct picks_tally){ 0 };
 	struct ui *ui = dialog->view.ui;
+	AUTO_BUFFER struct buffer what = { 0 };
 
+	if (picks.hunks > 0)
+		describe(&what, &picks);
+	else
+		buffer_printf(&what, "%lld file%s", count, text_plural(count));
 	if (branch)
 		ui_say(ui, ROLE_GOOD, "undid the apply of %s: branch %s is gone", name, branch);
-	else if (!dialog->work.document)
-		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %lld file%s restored", name, count,
-		       text_plural(count));
+	else if (!document)
+		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %s restored", name, what.data);
 	else if (count == 0)
 		ui_say(ui, ROLE_GOOD, "nothing new to apply: your tree has these changes");
 	else
-		ui_say(ui, ROLE_GOOD, "applied %lld file%s from %s; %s in its diff undoes that",
-		       count, text_plural(count), name, keymap_label(&diff_view_keys, "undo").text);
+		ui_say(ui, ROLE_GOOD, "applied %s from %s; %s in its diff undoes that", what.data,
+		       name, keymap_label(&diff_view_keys, "undo").text);
 }
 
 static void on_done(void *context, const struct fields *result, const struct error *err)
@@ -343,19 +363,6 @@ static struct apply_dialog *push(struct agent_view *owner, apply_closed_fn *clos
 	*dialog = (struct apply_dialog){ { &type }, { owner }, closed };
 	ui_push(owner->view.ui, &dialog->view);
 	return dialog;
-}
-
-static void describe(struct buffer *text, const struct picks_tally *picks)
-{
-	const size_t whole = picks->files - picks->partial_files;
-
-	if (whole > 0)
-		buffer_printf(text, "%zu %sfile%s", whole, picks->everything ? "" : "picked ",
-		              text_plural(whole));
-	if (picks->hunks > 0)
-		buffer_printf(text, "%s%zu picked hunk%s", whole > 0 ? " and " : "", picks->hunks,
-		              text_plural(picks->hunks));
-	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
 }
 
 void apply_dialog_open(struct agent_view *owner, struct document *document, const char *scope,

@@ -4,29 +4,65 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/error.h"
+#include "core/job.h"
 #include "tui/badge.h"
 #include "tui/panel.h"
+#include "tui/review/agent_view.h"
 #include "tui/review/label.h"
 #include "tui/ui.h"
 
 enum {
-	NAME_COLS = 8,
-	TICK_MS = 1000,
+	NAME_COLS = 8
 };
 
-struct card *card_new(struct ui *ui, int64_t agent_id)
+struct card *card_new(struct ui *ui, const struct agent_info *agent)
 {
 	struct card *card = xcalloc(1, sizeof(*card));
 
 	card->ui = ui;
-	card->agent_id = agent_id;
+	card->agent_id = agent->id;
+	card->name = xstrdup(agent->name);
 	return card;
 }
 
 void card_free(struct card *card)
 {
+	job_cancel(card->refresh);
 	pager_free(&card->pager);
+	free(card->name);
 	free(card);
+}
+
+static int run_refresh(void *context, UNUSED struct fields *result,
+                       UNUSED const struct progress *progress, struct error *err)
+{
+	return agent_view_refresh_now(((const struct card *)context)->name, err);
+}
+
+static void on_refreshed(void *context, UNUSED const struct fields *result, const struct error *err)
+{
+	struct card *card = context;
+
+	card->refresh = NULL;
+	card->stale = true;
+	if (err)
+		ui_say(card->ui, ROLE_BAD, "the latest changes of %s may be missing: %s",
+		       card->name, err->message);
+	ui_redraw(card->ui);
+}
+
+/* One that never falls quiet may have had no checkpoint yet. */
+static void refresh_once(struct card *card, const struct agent_info *agent)
+{
+	const struct job_spec spec = { run_refresh, on_refreshed, .context = card };
+	struct error err;
+
+	if (card->refreshed || !agent_state_is_live(agent->state))
+		return;
+	card->refreshed = true;
+	if (job_start(&card->refresh, ui_base(card->ui), &spec, &err) < 0)
+		on_refreshed(card, NULL, &err);
 }
 
 static void load(struct card *card, const struct agent_info *agent)
@@ -35,19 +71,13 @@ static void load(struct card *card, const struct agent_info *agent)
 	const struct document_request request = { agent->id, DIFF_BASE, DIFF_LATEST, .seen = -1 };
 
 	if (pager_is_loading(&card->pager) ||
-	    (card->pager.document && memcmp(&now, &card->loaded, sizeof(now)) == 0 &&
-	     card->unapplied == agent->unapplied))
+	    (card->pager.document && !card->stale &&
+	     memcmp(&now, &card->loaded, sizeof(now)) == 0 && card->unapplied == agent->unapplied))
 		return;
+	card->stale = false;
 	card->loaded = now;
 	card->unapplied = agent->unapplied;
 	pager_load(&card->pager, card->ui, &request, true);
-}
-
-static int64_t time_taken(const struct agent_info *agent)
-{
-	if (agent->started_ms == 0 || agent->state == AGENT_QUEUED)
-		return -1;
-	return MAX((agent->ended_ms ? agent->ended_ms : clock_wall_ms()) - agent->started_ms, 0);
 }
 
 static struct pen fact(struct canvas *canvas, struct rect *area, const char *name)
@@ -57,9 +87,25 @@ static struct pen fact(struct canvas *canvas, struct rect *area, const char *nam
 	return pen;
 }
 
-static void draw_facts(const struct agent_info *agent, struct canvas *canvas, struct rect *area)
+static void draw_time(struct pen pen, struct ui *ui, const struct agent_info *agent)
 {
-	const int64_t taken_ms = time_taken(agent);
+	const int64_t taken_ms =
+		MAX((agent->ended_ms ? agent->ended_ms : clock_wall_ms()) - agent->started_ms, 0);
+	int64_t due_ms;
+
+	if (agent->state == AGENT_QUEUED) {
+		pen_text(&pen, ROLE_MUTED, "not started");
+	} else if (agent->ended_ms) {
+		pen_text(&pen, ROLE_TEXT, units_duration(taken_ms).text);
+	} else {
+		pen_text(&pen, ROLE_TEXT, badge_clock(&due_ms, taken_ms, badge_spins(agent)).text);
+		ui_redraw_in(ui, badge_spins(agent) ? THEME_SPINNER_MS : due_ms);
+	}
+}
+
+static void draw_facts(struct ui *ui, const struct agent_info *agent, struct canvas *canvas,
+                       struct rect *area)
+{
 	struct pen pen = fact(canvas, area, "state");
 
 	label_state(&pen, agent);
@@ -69,13 +115,7 @@ static void draw_facts(const struct agent_info *agent, struct canvas *canvas, st
 	label_counts(&pen, agent->added, agent->removed);
 	if (agent->files > 0 && !agent->unapplied)
 		pen_text(&pen, ROLE_GOOD, " applied");
-	pen = fact(canvas, area, "time");
-	if (taken_ms < 0)
-		pen_text(&pen, ROLE_MUTED, "not started");
-	else
-		pen_text(&pen, ROLE_TEXT,
-		         units_duration(agent->ended_ms ? taken_ms : roundup(taken_ms, TICK_MS))
-		                 .text);
+	draw_time(fact(canvas, area, "time"), ui, agent);
 	pen = fact(canvas, area, "cost");
 	if (agent->cost_micro_usd >= 0)
 		pen_printf(&pen, ROLE_TEXT, "%s ", badge_cost(agent->cost_micro_usd).text);
@@ -114,16 +154,15 @@ void card_draw(struct card *card, const struct agent_info *agent, bool chosen,
 		pen_printf(&top, ROLE_KEY, " %s %s ", theme_glyph(GLYPH_POINTER), agent->name);
 	else
 		pen_printf(&top, ROLE_STRONG, " %s ", agent->name);
-	draw_facts(agent, canvas, &inside);
+	draw_facts(card->ui, agent, canvas, &inside);
 
 	struct pen rule = pen_at(canvas, rect_inset(rect_cut_top(&inside, 1), 1, 0), 0);
 
 	pen_repeat(&rule, ROLE_BORDER, GLYPH_HORIZONTAL, pen_room(&rule));
+	refresh_once(card, agent);
 	load(card, agent);
 	if (card->pager.document)
 		draw_files(card->pager.document, canvas, rect_inset(inside, 1, 0));
-	if (!agent_state_is_end(agent->state))
-		ui_redraw_in(card->ui, badge_spins(agent) ? THEME_SPINNER_MS : TICK_MS);
 }
 
 void card_hide(struct card *card)

@@ -17,13 +17,17 @@ enum {
 struct card {
 	struct ui *ui;
 	int64_t agent_id;
+	char *name;
+	struct job *refresh; /* the checkpoint that its first drawing asks for */
+	bool refreshed;
 	struct pager pager;         /* has a document only while the card is in sight */
 	struct change_count loaded; /* the agent's counts when that was asked for */
 	bool unapplied;
+	bool stale;
 	struct rect area;
 };
 
-struct card *card_new(struct ui *ui, int64_t agent_id);
+struct card *card_new(struct ui *ui, const struct agent_info *agent);
 void card_free(struct card *card);
 
 /* Also loads its diff, and again whenever AGENT's counts differ. */

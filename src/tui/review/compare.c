@@ -276,7 +276,7 @@ void compare_open(struct ui *ui, struct client *client, int64_t agent_id)
 			continue;
 		if (agents->items[i].id == agent_id)
 			compare->scroll.cursor = compare->count;
-		compare->cards[compare->count++] = card_new(ui, agents->items[i].id);
+		compare->cards[compare->count++] = card_new(ui, &agents->items[i]);
 	}
 	scroll_fit(&compare->scroll, compare->count, compare->count);
 	ui_push(ui, &compare->view);

@@ -59,8 +59,12 @@ static void on_dialog_closed(struct agent_view *subject, enum apply_outcome outc
 {
 	struct diff_view *diff = of(&subject->view);
 
-	if (outcome == APPLY_SETTLED && diff_view_has_picks(&subject->view))
+	if (outcome == APPLY_SETTLED && diff_view_has_picks(&subject->view)) {
+		/* Only that scope shows which of a file's hunks are left. */
+		if (diff->to == DIFF_LATEST && picks_count(diff->pager.document).hunks > 0)
+			diff->scope = SCOPE_UNAPPLIED;
 		picks_drop(diff->pager.document);
+	}
 	if (diff->only_applies && (outcome == APPLY_DECLINED || outcome == APPLY_SETTLED))
 		view_close(&subject->view);
 	else if (outcome == APPLY_SETTLED)
@@ -87,6 +91,12 @@ void diff_view_apply_when_ready(struct agent_view *subject)
 		return;
 	struct document *document = diff->pager.document;
 
+	/* The question must count what would really be written. */
+	if (diff->scope == SCOPE_ALL && document->some_applied && !picks_any(document)) {
+		diff->scope = SCOPE_UNAPPLIED;
+		diff_view_load(diff, false);
+		return;
+	}
 	diff->wants_apply = false;
 	if (ui_top(ui) == &subject->view && !document->error && document->tally.files > 0) {
 		apply_dialog_open(subject, document, scope_name(diff->scope), on_dialog_closed);

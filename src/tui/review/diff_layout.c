@@ -33,12 +33,11 @@ void diff_view_header(struct view *view, struct pen *pen)
 	const struct diff_view *diff = (struct diff_view *)view;
 	const struct document *document = diff->pager.document;
 
-	agent_view_header(&diff->subject, pen);
-	pen_dot(pen);
-	pen_text(pen, ROLE_ACCENT, scope_name(diff->scope));
+	agent_view_header(&diff->subject, scope_name(diff->scope), pen);
 	if (document && document->files) {
-		pen_dot(pen);
-		pen_printf(pen, ROLE_MUTED, "checkpoint %d", document->checkpoint);
+		AUTO_FREE char *checkpoint = xasprintf("checkpoint %d", document->checkpoint);
+
+		pen_fact(pen, ROLE_MUTED, checkpoint);
 	}
 }
 
@@ -103,6 +102,13 @@ static void draw_notices(const struct diff_view *diff, struct canvas *canvas, st
 		pen_dot(&pen);
 		pen_text(&pen, ROLE_KEY, keymap_label(&diff_view_keys, "sync").text);
 		pen_text(&pen, ROLE_MUTED, " hands that to the agent");
+	}
+	if (document->withdrawn > 0) {
+		pen = notice(canvas, area, ROLE_WARNING, GLYPH_WARNING);
+		pen_printf(
+			&pen, ROLE_WARNING,
+			"apply would also take back %zu applied file%s that %s no longer changes",
+			document->withdrawn, text_plural(document->withdrawn), diff->subject.name);
 	}
 	if (tally->risks > 0) {
 		pen = notice(canvas, area, ROLE_WARNING, GLYPH_WARNING);

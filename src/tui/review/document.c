@@ -56,6 +56,8 @@ static void catch_up(struct document *document)
 	if (stage == SHEET_BLANK)
 		return;
 	document->checkpoint = sheet->checkpoint;
+	document->some_applied = sheet->some_applied;
+	document->withdrawn = sheet->withdrawn;
 	document->files = sheet->files;
 	document->file_count = sheet->file_count;
 	document->rows = sheet->rows;

@@ -78,6 +78,10 @@ struct document {
 	size_t row_count;
 	struct document_tally tally; /* of those */
 
+	/* Only from DIFF_BASE to DIFF_LATEST, which is then not what an apply would do. */
+	bool some_applied;
+	size_t withdrawn; /* see diff_count_withdrawn() */
+
 	bool complete;  /* no more rows will come */
 	char *error;    /* why some or all are missing, or NULL */
 	char *conflict; /* "conflicts with your tree (a.c)", or NULL; it comes last */

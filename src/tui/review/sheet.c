@@ -264,6 +264,17 @@ static int kept_checkpoint(const struct workspace_set *set, int wanted)
 	return set->checkpoints[at].number;
 }
 
+static int note_applied(struct sheet *sheet, const struct workspace_set *set,
+                        const struct diff *diff, struct error *err)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		const struct workspace_trees *trees = &set->workspaces[i].trees;
+
+		sheet->some_applied |= !git_oid_equal(&trees->base, &trees->applied);
+	}
+	return diff_count_withdrawn(&sheet->withdrawn, diff, err);
+}
+
 int sheet_fill(struct sheet *sheet, const struct home *home, const struct document_request *request,
                const struct progress *progress, struct error *err)
 {
@@ -282,6 +293,9 @@ int sheet_fill(struct sheet *sheet, const struct home *home, const struct docume
 		                 "%zu files are too many to show here; `paddock diff` prints them",
 		                 diff_file_count(diff));
 	if (mark_unseen(sheet, home, request, err) < 0)
+		return -1;
+	if (request->from == DIFF_BASE && request->to == DIFF_LATEST &&
+	    note_applied(sheet, set, diff, err) < 0)
 		return -1;
 	sheet->stage = SHEET_LISTED;
 	if (load_files(sheet, diff, progress, err) < 0)

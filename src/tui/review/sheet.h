@@ -15,6 +15,8 @@ struct sheet {
 	_Atomic size_t loaded;
 
 	int checkpoint;
+	bool some_applied;
+	size_t withdrawn;
 	struct document_file *files;
 	size_t file_count;
 	struct row *rows;

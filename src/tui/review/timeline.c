@@ -86,10 +86,10 @@ static void header(struct view *view, struct pen *pen)
 {
 	const struct timeline *timeline = of(view);
 
-	agent_view_header(&timeline->subject, pen);
-	pen_dot(pen);
-	pen_text(pen, ROLE_ACCENT,
-	         timeline->list.totals ? "all changes up to each step" : "what each step changed");
+	agent_view_header(&timeline->subject,
+	                  timeline->list.totals ? "all changes up to each step"
+	                                        : "what each step changed",
+	                  pen);
 }
 
 static void open_diff(struct view *view)
