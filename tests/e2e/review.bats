@@ -133,3 +133,13 @@ has_checkpoints() { (($(checkpoint_count "$1") >= $2)); }
 	paddock diff far | git apply
 	assert_equal "$(git status --short)" ' M src/main.c'
 }
+
+@test "a SHA-256 repository with a filter still gives a patch" {
+	git init -q --object-format=sha256 "$SCRATCH/wide"
+	cd "$SCRATCH/wide"
+	echo 'file ident' >.gitattributes
+	echo old >file
+	finish_agent bot 'echo new >file'
+	run -0 paddock diff bot
+	assert_contains "$output" $'-old\n+new'
+}

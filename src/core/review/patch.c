@@ -210,6 +210,7 @@ static int write_workspace(struct diff *diff, const struct diff_workspace *in, c
 		strlist_add_each(&paths, in->changes.items[i].path, in->changes.items[i].old_path);
 	/* The repository may be gone, and then the patch is the only way to the work. */
 	if (in->workspace->source.kind == SOURCE_REPOSITORY &&
+	    in->workspace->roots[0].is_repository &&
 	    converter_open(&converter, &git, &paths, err) < 0)
 		converter_free(&converter);
 	for (size_t i = 0; i < diff->count; i++) {
