@@ -122,11 +122,6 @@ static void warn_once(struct boundary_finder *finder, const char *trouble, const
 	finder->warned = true;
 }
 
-bool boundary_finder_has_news(const struct boundary_finder *finder)
-{
-	return finder->batch.count > 0;
-}
-
 /* After a quit nothing is wrong: there is only nobody to tell. */
 static void note_delivery(struct boundary_finder *finder, int status, const struct error *err)
 {
@@ -146,7 +141,7 @@ static void send_batch(struct boundary_finder *finder, bool may_overlap)
 	if (overlapped)
 		note_delivery(finder, port->finish(port->context, &err), &err);
 	finder->overlapped = 0;
-	if (!boundary_finder_has_news(finder))
+	if (finder->batch.count == 0)
 		return;
 	fields_add(&request, "operation", "lookups");
 	batch_drain(&request, &finder->batch);
@@ -370,7 +365,7 @@ int boundary_find(struct boundary *out, struct boundary_finder *finder, const ch
 	const int64_t now_ms = entry.born.boot_ms;
 	const struct batch_item *unsent = batch_find(&finder->batch, entry.directory);
 
-	if (!boundary_finder_has_news(finder))
+	if (finder->batch.count == 0)
 		begin_batch(finder, now_ms);
 
 	const enum batch_action action = look_up(

@@ -60,7 +60,5 @@ void boundary_finder_begin_round(struct boundary_finder *finder);
 /* Drops the snapshot, under which the database's log only grows. Call it before any wait. */
 void boundary_finder_pause(struct boundary_finder *finder);
 
-/* Whether there are look-ups of which the keeper has not heard. */
-bool boundary_finder_has_news(const struct boundary_finder *finder);
-/* Tells it now. This happens by itself when a batch is full or a second old. */
+/* Tells the keeper of the look-ups so far, as happens when a batch is full or a second old. */
 void boundary_finder_flush(struct boundary_finder *finder);

@@ -40,8 +40,9 @@ static int check_name(const char *name, struct error *err)
 	                 REGISTRY_NAME_MAX);
 }
 
-int registry_get(const struct resource **out, const struct resource_list *list, const char *name,
-                 struct error *err)
+/* Like resources_find(), but fails if there is none, and suggests the nearest name. */
+static int look_up(const struct resource **out, const struct resource_list *list, const char *name,
+                   struct error *err)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 
@@ -262,7 +263,7 @@ int registry_remove(struct strlist *touched, struct db *db, const struct fields 
 	const struct resource *resource;
 
 	if (resources_read(&list, db, err) < 0 ||
-	    registry_get(&resource, &list, fields_get(request, "name", ""), err) < 0 ||
+	    look_up(&resource, &list, fields_get(request, "name", ""), err) < 0 ||
 	    refuse_if_linked(&list, resource, err) < 0 ||
 	    refuse_if_given(db, resource->name, err) < 0)
 		return -1;
@@ -285,9 +286,9 @@ static int link_read(struct link *out, struct db *db, const struct fields *reque
                      struct error *err)
 {
 	if (resources_read(&out->list, db, err) < 0 ||
-	    registry_get(&out->group, &out->list, fields_get(request, "name", ""), err) < 0)
+	    look_up(&out->group, &out->list, fields_get(request, "name", ""), err) < 0)
 		return -1;
-	return registry_get(&out->member, &out->list, fields_get(request, "member", ""), err);
+	return look_up(&out->member, &out->list, fields_get(request, "member", ""), err);
 }
 
 static void add_route(struct buffer *out, const struct walk *walk, const struct resource *to)

@@ -22,10 +22,6 @@ enum {
 
 bool registry_is_group(const struct resource *resource);
 
-/* Like resources_find(), but fails if there is none, and suggests the nearest name. */
-int registry_get(const struct resource **out, const struct resource_list *list, const char *name,
-                 struct error *err);
-
 /* ROOT and all beneath it, each once, groups before their members. Ended by NULL; free it. */
 const struct resource **registry_expand(const struct resource_list *list,
                                         const struct resource *root);
