@@ -268,6 +268,8 @@ libpaddock_a_SOURCES += \
 	src/core/workspace/reclaim.h src/core/workspace/record.c src/core/workspace/record.h \
 	src/core/workspace/repository.c src/core/workspace/repository.h \
 	src/core/workspace/restore.c src/core/workspace/scan.c src/core/workspace/scan.h \
+	src/core/workspace/scan_listing.c src/core/workspace/scan_rules.c \
+	src/core/workspace/scan_walk.h \
 	src/core/workspace/seed.c src/core/workspace/seed.h src/core/workspace/seed_config.c \
 	src/core/workspace/seed_config.h src/core/workspace/set.c src/core/workspace/set.h \
 	src/core/workspace/snapshot.c src/core/workspace/snapshot.h src/core/workspace/source.c \

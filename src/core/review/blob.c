@@ -59,31 +59,10 @@ int blob_write(struct tree_file *out, git_repository *repo, const struct entry *
 	return 0;
 }
 
-int blob_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
-              struct error *err)
-{
-	AUTO_TREE git_tree *top = NULL;
-	git_tree_entry *entry;
-
-	*out = (struct tree_file){ 0 };
-	if (tree_load(&top, repo, tree, err) < 0)
-		return -1;
-
-	const int status = top ? git_tree_entry_bypath(&entry, top, path) : GIT_ENOTFOUND;
-
-	if (status == GIT_ENOTFOUND)
-		return 0;
-	if (status < 0)
-		return error_set(err, "cannot look up %s: %s", path, tree_failure());
-	*out = (struct tree_file){ git_tree_entry_filemode(entry), *git_tree_entry_id(entry) };
-	git_tree_entry_free(entry);
-	return 0;
-}
-
 int blob_find_file(struct tree_file *out, git_repository *repo, const git_oid *tree,
                    const char *path, struct error *err)
 {
-	const int status = blob_find(out, repo, tree, path, err);
+	const int status = tree_find(out, repo, tree, path, err);
 
 	if (out->mode == GIT_FILEMODE_TREE)
 		*out = (struct tree_file){ 0 };

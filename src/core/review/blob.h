@@ -12,10 +12,7 @@ int blob_read(struct entry *out, git_repository *repo, const struct tree_file *f
 int blob_write(struct tree_file *out, git_repository *repo, const struct entry *entry,
                struct error *err);
 
-/* What TREE has at PATH, which may be a directory or a submodule. */
-int blob_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
-              struct error *err);
-/* The same, but a directory is no file. */
+/* As tree_find(), but a directory is no file. */
 int blob_find_file(struct tree_file *out, git_repository *repo, const git_oid *tree,
                    const char *path, struct error *err);
 

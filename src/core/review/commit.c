@@ -220,7 +220,7 @@ static int add_gitlinks(struct committing *committing, struct error *err)
 	for (size_t i = 0; i < nested->count; i++) {
 		struct tree_file there;
 
-		if (blob_find(&there, committing->repo, &committing->tip_tree,
+		if (tree_find(&there, committing->repo, &committing->tip_tree,
 		              nested->items[i].path, err) < 0)
 			return -1;
 		if (there.mode == GIT_FILEMODE_COMMIT)

@@ -167,7 +167,7 @@ static int find_clash(size_t *len, git_repository *repo, const git_oid *tree,
 		const bool last = !edit->path[*len];
 		struct tree_file there;
 
-		if (blob_find(&there, repo, tree, part, err) < 0)
+		if (tree_find(&there, repo, tree, part, err) < 0)
 			return -1;
 		if (there.mode && (there.mode == GIT_FILEMODE_TREE) == last)
 			return 0;

@@ -53,6 +53,27 @@ static struct tree_file file_of(const git_tree_entry *entry)
 	return (struct tree_file){ git_tree_entry_filemode(entry), *git_tree_entry_id(entry) };
 }
 
+int tree_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
+              struct error *err)
+{
+	AUTO_TREE git_tree *top = NULL;
+	git_tree_entry *entry;
+
+	*out = (struct tree_file){ 0 };
+	if (tree_load(&top, repo, tree, err) < 0)
+		return -1;
+
+	const int status = top ? git_tree_entry_bypath(&entry, top, path) : GIT_ENOTFOUND;
+
+	if (status == GIT_ENOTFOUND)
+		return 0;
+	if (status < 0)
+		return error_set(err, "cannot look up %s: %s", path, tree_failure());
+	*out = file_of(entry);
+	git_tree_entry_free(entry);
+	return 0;
+}
+
 static int compare(struct comparison *comparison, const git_oid *before_id, const git_oid *after_id,
                    struct error *err)
 {

@@ -24,6 +24,10 @@ struct tree_file {
 	git_oid id;
 };
 
+/* What TREE, which may be NULL, has at PATH: also a directory or a submodule. None on failure. */
+int tree_find(struct tree_file *out, git_repository *repo, const git_oid *tree, const char *path,
+              struct error *err);
+
 struct tree_change {
 	char *path;
 	struct tree_file before;

@@ -1,0 +1,138 @@
+/* Which files a scan takes: roots, ignore rules, carried paths, and what is tracked in spite of
+ * them. */
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/path.h"
+#include "core/workspace/beneath.h"
+#include "core/workspace/ignore.h"
+#include "core/workspace/scan_walk.h"
+#include "core/workspace/store.h"
+#include "core/workspace/tree.h"
+
+enum {
+	IGNORE_FILE_BYTES_MAX = 1 << 20
+};
+
+static bool leads_to_root(const struct walk *walk, const char *path)
+{
+	for (size_t i = 0; i < walk->spec->root_paths->count; i++) {
+		if (path_within(walk->spec->root_paths->items[i], path))
+			return true;
+	}
+	return false;
+}
+
+static bool is_kept(const struct walk *walk, const char *path, bool is_dir)
+{
+	struct tree_file file;
+	struct error absent;
+
+	for (size_t i = 0; i < walk->spec->kept_count; i++) {
+		if (tree_find(&file, walk->spec->store->repo, &walk->spec->kept[i], path,
+		              &absent) == 0 &&
+		    file.mode && (file.mode == GIT_FILEMODE_TREE) == is_dir)
+			return true;
+	}
+	return is_dir && leads_to_root(walk, path);
+}
+
+/* What DIR has of the same name and kind as NODE, a child of PARENT. */
+static const struct node *find_twin(const struct node *dir, const struct visit *parent,
+                                    const struct node *node)
+{
+	const struct node *twin =
+		node_find_at(dir, node->name, (size_t)(node - parent->dir->children));
+
+	return twin && S_ISDIR(twin->mode) == S_ISDIR(node->mode) ? twin : NULL;
+}
+
+bool scan_admit(struct visit *entry, const struct walk *walk, const struct visit *parent,
+                const char *path)
+{
+	const struct scan_spec *spec = walk->spec;
+	struct node *node = entry->dir;
+	const bool is_dir = S_ISDIR(node->mode);
+
+	entry->cached = find_twin(parent->cached, parent, node);
+	entry->indexed = find_twin(parent->indexed, parent, node);
+	entry->lower = find_twin(parent->lower, parent, node);
+	entry->rules = parent->rules;
+	entry->depth = parent->depth + 1;
+	if (entry->cached)
+		node->flags = entry->cached->flags & NODE_PINNED;
+
+	const bool is_tracked = node->flags || entry->indexed || spec->ignores_nothing ||
+	                        (entry->lower && !git_oid_is_zero(&entry->lower->id));
+
+	if (is_tracked && !is_dir)
+		return true;
+	entry->carried = parent->carried || ignore_matches(walk->carry, path, is_dir);
+	entry->ignored =
+		parent->ignored || entry->carried || ignore_matches(parent->rules, path, is_dir);
+	if (!entry->ignored || is_tracked || is_kept(walk, path, is_dir))
+		return true;
+	node->flags |= NODE_UNSTORED;
+	return spec->lists_carried &&
+	       (entry->carried || (is_dir && ignore_leads_through(walk->carry, path)));
+}
+
+static void push_rules(struct walk *walk, struct visit *visit, const struct ignore *outer,
+                       const char *text)
+{
+	struct ignore *rules = ignore_new(outer, visit->path, text);
+
+	pthread_mutex_lock(&walk->lock);
+	walk->rules = xgrow(walk->rules, walk->rule_count, sizeof(void *));
+	walk->rules[walk->rule_count++] = rules;
+	pthread_mutex_unlock(&walk->lock);
+	visit->rules = rules;
+}
+
+static int enter_root(struct walk *walk, struct visit *visit, struct error *err)
+{
+	struct scan_root root = { 0 };
+
+	pthread_mutex_lock(&walk->lock);
+	const int status = walk->spec->find_root(&root, walk->spec->context, visit->path, err);
+
+	pthread_mutex_unlock(&walk->lock);
+	if (status < 0 || !root.is_root)
+		return status;
+	if (root.excludes || visit->ignored)
+		push_rules(walk, visit, NULL, root.excludes ? root.excludes : "");
+	if (root.excludes)
+		visit->indexed = root.index;
+	visit->ignored = visit->carried = false;
+	return 0;
+}
+
+/* One that cannot be read has no rules: then more files count, and none is lost. */
+static void read_ignore_file(struct walk *walk, struct visit *visit, int dir_fd)
+{
+	static const char name[] = ".gitignore";
+	AUTO_BUFFER struct buffer text = { 0 };
+	int status = -1;
+
+	if (node_find(visit->dir, name)) {
+		status = beneath_read_file(&text, dir_fd, name, IGNORE_FILE_BYTES_MAX);
+	} else if (node_find(visit->lower, name)) {
+		AUTO_FREE char *path = path_join(visit->path, name);
+
+		status = beneath_read_file(&text, walk->lower_fd, path, IGNORE_FILE_BYTES_MAX);
+	}
+	if (status == 0)
+		push_rules(walk, visit, visit->rules, buffer_text(&text));
+}
+
+int scan_read_rules(struct walk *walk, struct visit *visit, int dir_fd, bool has_git,
+                    struct error *err)
+{
+	/* A repository among carried files is only more of them. */
+	if ((!visit->depth || (has_git && !(visit->dir->flags & NODE_UNSTORED)) ||
+	     strlist_has(walk->spec->root_paths, visit->path)) &&
+	    enter_root(walk, visit, err) < 0)
+		return -1;
+	if (!visit->ignored && !walk->spec->ignores_nothing)
+		read_ignore_file(walk, visit, dir_fd);
+	return 0;
+}

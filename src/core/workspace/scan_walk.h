@@ -1,0 +1,67 @@
+/* A scan under way, as its three files share it. Several threads visit directories at once. */
+#pragma once
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/workspace/scan.h"
+
+struct ignore;
+
+/* In bytes read: opening a file or directory, and saving one entry of a manifest. */
+enum {
+	SCAN_OPEN_COST = 32 << 10,
+	SCAN_SAVE_COST = 16
+};
+
+struct walk {
+	const struct scan_spec *spec;
+	int top_fd;
+	int lower_fd;
+	struct stat state_dir;
+	struct ignore *carry;
+	int64_t racy_from_ns;
+	atomic_size_t entries;
+	_Atomic int64_t uncached_cost;
+	dev_t dated_device; /* where the times of directories can be relied on, or 0 */
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct scan *scan;
+	struct ignore **rules;
+	size_t rule_count;
+	struct strlist omissions; /* each a path, a newline and a reason */
+	size_t omission_count;
+};
+
+/* One directory to read, and the same directory in each of the other trees. */
+struct visit {
+	struct node *dir;
+	const struct node *cached, *indexed, *lower;
+	const struct ignore *rules;
+	bool ignored;
+	bool carried;
+	int depth;
+	char path[];
+};
+
+/* scan_listing.c: which names a directory has. */
+
+/* The device of FD if its directories' times can be relied on, else 0. */
+dev_t scan_find_dated_device(int fd);
+/* Dates the directory, and gives it its cached children if no name can have come or gone since. */
+bool scan_recall_children(struct walk *walk, const struct visit *visit, const struct stat *st);
+/* Gives the directory a child for each name in it, with no more than its kind and no flags. */
+int scan_list_children(bool *has_git, struct walk *walk, const struct visit *visit, DIR *listing,
+                       struct error *err);
+/* Adds what shows through from the lower layer. It has no children left to read. */
+void scan_merge_lower(struct node *dir, const struct node *lower);
+
+/* scan_rules.c: which of them count. */
+
+/* Gives VISIT, once listed, the rules of a root that begins there and of its .gitignore. */
+int scan_read_rules(struct walk *walk, struct visit *visit, int dir_fd, bool has_git,
+                    struct error *err);
+/* Fills in what ENTRY inherits from PARENT, and tells whether it belongs in the manifest. */
+bool scan_admit(struct visit *entry, const struct walk *walk, const struct visit *parent,
+                const char *path);
