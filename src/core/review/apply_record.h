@@ -1,6 +1,6 @@
 /*
  * The stored form of one apply or undo: each path with what it held before and holds after. It is
- * the journal while the tree is being written, and afterwards what `undo` reads. docs/review.md
+ * the journal while the tree is being written, and afterwards what `undo` reads. docs/formats.md
  * describes the format.
  */
 #pragma once

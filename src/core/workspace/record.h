@@ -1,4 +1,4 @@
-/* The file that describes an agent's workspaces and checkpoints: see docs/workspaces.md. */
+/* The file that describes an agent's workspaces and checkpoints: see docs/formats.md. */
 #pragma once
 
 #include "core/workspace/set.h"

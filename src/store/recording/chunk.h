@@ -1,4 +1,4 @@
-/* The checksummed pieces that a recording is made of. docs/replay.md describes the bytes. */
+/* The checksummed pieces that a recording is made of. docs/formats.md has the bytes. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# The manual's examples, taken from its pages and run as they stand. A `sh` block must succeed, and a
+# `console` block must print what it shows, but for times. The agent programs are stand-ins.
+# shellcheck disable=SC2016,SC2154
+
+load helpers
+
+MANUAL=$BATS_TEST_DIRNAME/../..
+
+setup_file() {
+	BATS_TEST_TMPDIR=$BATS_FILE_TMPDIR setup_scratch
+	TMPDIR=$SCRATCH paddock demo >/dev/null
+	paddock quit >/dev/null
+	mv "$SCRATCH"/paddock-demo-*/shop "$BATS_FILE_TMPDIR/demo"
+}
+
+# In ~/shop, the demo's repository, with paddock's files in their default places.
+setup() {
+	setup_scratch
+	unset PADDOCK_HOME
+	CONFIG=$HOME/.config/paddock/config.yaml
+	mkdir -p "${CONFIG%/*}" "$HOME/docs"
+	cp -a "$BATS_FILE_TMPDIR/demo" "$HOME/shop"
+	cd "$HOME/shop" || return
+	printf 'check lint test:\n\t@true\n' >Makefile
+	git add Makefile
+	git commit -qm 'Add a Makefile'
+	cat >"$SCRATCH/bin/claude" <<-'EOF'
+		#!/bin/sh
+		case $* in
+		*'failing test'*) sed -i 's|- $2|- $1 * $2 / 100|' cart.sh ;;
+		*) echo "$*" >>NOTES.md ;;
+		esac
+		echo '{"type": "result", "subtype": "success"}'
+	EOF
+	printf '#!/bin/sh\necho %s\n' "'{\"type\": \"turn.completed\"}'" >"$SCRATCH/bin/codex"
+	chmod +x "$SCRATCH/bin/claude" "$SCRATCH/bin/codex"
+	export ANTHROPIC_API_KEY=made-up OPENAI_API_KEY=made-up LANG=C.UTF-8
+}
+
+# blocks PAGE: writes each fenced block to $SCRATCH/blocks/NUMBER.LANGUAGE.
+blocks() {
+	rm -rf "$SCRATCH/blocks"
+	mkdir "$SCRATCH/blocks"
+	awk -v dir="$SCRATCH/blocks" '
+		/^```/ { file = file ? "" : sprintf("%s/%02d.%s", dir, ++count, substr($0, 4)); next }
+		file { print >file }' "$MANUAL/$1"
+}
+
+timeless() {
+	sed -E -e "s|$HOME|/home/me|g; s/ +/ /g; s/--at [0-9.]+/--at TIME/" \
+		-e 's/[0-9]{4}-[0-9-]{5}[ T][0-9:.]+/TIME/'
+}
+
+# follow PAGE: runs its blocks in order. Those that build paddock are tests/install's to try.
+follow() {
+	local block
+	blocks "$1"
+	for block in "$SCRATCH"/blocks/*; do
+		case $block in
+		*.sh)
+			grep -q '^\./dev' "$block" || bash -e "$block" </dev/null || fail "in $1:" "$(<"$block")"
+			;;
+		*.console)
+			assert_equal "$(sed -n 's/^\$ //p' "$block" | bash 2>&1 | timeless)" \
+				"$(grep -v '^\$ ' "$block" | timeless)"
+			;;
+		esac
+	done
+}
+
+@test "the README" {
+	follow README.md
+	assert_contains "$(<NOTES)" 'Open the shop'
+}
+
+@test "a first task" {
+	follow docs/first-task.md
+	./test.sh
+	assert_equal "$(git log -1 --format=%s; git status --short)" $'Take the discount as a percentage\n?? NOTES.md'
+}
+
+@test "profiles and configuration" {
+	follow docs/profiles.md
+	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["done","done"]'
+	follow docs/configuration.md
+}
+
+@test "plans" {
+	blocks docs/plans.md
+	paddock plan "$SCRATCH/blocks/01.yaml"
+	paddock apply lint
+	assert_contains "$(<NOTES.md)" 'currency column'
+}
+
+@test "review" {
+	start_agent fix sh -c 'echo new >new; echo ready; cat'
+	await_output fix ready
+	follow docs/review.md
+	assert_equal "$(<new)" new
+}
+
+@test "replay" {
+	finish_agent fix-login 'echo The expiry check compares seconds to milliseconds.'
+	follow docs/replay.md
+}
+
+@test "resources" {
+	make_repo "$SCRATCH/spec.git"
+	git -C "$SCRATCH/spec.git" mv src api
+	git -C "$SCRATCH/spec.git" commit -qm 'Name it api'
+	git -C "$SCRATCH/spec.git" tag v2
+	git config --global "url.file://$SCRATCH/.insteadOf" https://example.org/team/
+	follow docs/resources.md
+}
+
+@test "network" {
+	ln -s /bin/true agent
+	start_agent web sleep "$MARK"
+	follow docs/network.md
+}
+
+@test "teardown" {
+	start_agent fix-login sh -c "seq 42 >one; echo ready; exec sleep $MARK"
+	await_output fix-login ready
+	paddock diff fix-login >/dev/null
+	start_agent migrate sleep "$MARK"
+	follow docs/teardown.md
+}
+
+@test "every example of a configuration loads" {
+	local page block count=0
+	for page in "$MANUAL"/docs/*.md; do
+		blocks "docs/${page##*/}"
+		for block in "$SCRATCH"/blocks/*.yaml; do
+			[[ -e $block && $page != */plans.md ]] || continue
+			cp "$block" "$CONFIG"
+			# On a terminal, so that the console's keys are checked too.
+			open_terminal 120 40 'paddock doctor && paddock'
+			await_screen 'q quit'
+			tmx kill-session
+			await eval '! tmx has-session'
+			count=$((count + 1))
+		done
+	done
+	((count >= 4))
+}
+
+# anchors FILE: as GitHub makes them from headings.
+anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-'; }
+
+@test "every link leads somewhere, and the README lists every page" {
+	local page link file
+	cd "$MANUAL"
+	for page in README.md docs/*.md; do
+		[[ $page == README.md ]] || grep -qF "]($page) |" README.md || fail "the README lacks $page"
+		while read -r link; do
+			file=$(dirname "$page")/${link%%#*}
+			[[ $link != '#'* ]] || file=$page
+			[[ -f $file ]] || fail "$page links to $link"
+			[[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <(anchors "$file") || fail "$page links to $link"
+		done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d '])(')
+	done
+}
