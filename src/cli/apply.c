@@ -1,8 +1,11 @@
 /* apply, undo and sync. The last line that each prints sums it up, and the console shows that. */
 #include "core/review/apply.h"
 
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/diff_print.h"
 #include "cli/print.h"
@@ -83,6 +86,26 @@ static int make_branch(struct client *client, struct agent_info *agent,
 	return 0;
 }
 
+/* Anywhere else, undo would reverse some earlier apply, or none. */
+static char *describe_where_to_undo(const struct strlist *boundaries)
+{
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	struct stat st;
+
+	for (size_t i = 0; here && i < boundaries->count; i++) {
+		if (path_within(here, boundaries->items[i]))
+			return xstrdup("");
+	}
+	if (boundaries->count == 0)
+		return xstrdup("");
+
+	const char *first = boundaries->items[0];
+	AUTO_FREE char *dir =
+		stat(first, &st) == 0 && S_ISDIR(st.st_mode) ? xstrdup(first) : path_parent(first);
+
+	return here && strcmp(here, dir) == 0 ? xstrdup("") : xasprintf(" in %s", dir);
+}
+
 static int run_apply(const struct args *args, struct error *err)
 {
 	AUTO_SUBJECT struct subject subject = { 0 };
@@ -112,9 +135,12 @@ static int run_apply(const struct args *args, struct error *err)
 	            0)
 		return -1;
 	refresh_list(subject.client, &subject.agent);
+
+	AUTO_FREE char *where = describe_where_to_undo(&report.boundaries);
+
 	if (report.changed.count)
-		print_line("applied %zu file%s from %s; `paddock undo` reverses it",
-		           report.changed.count, files_plural(&report), subject.agent.name);
+		print_line("applied %zu file%s from %s; `paddock undo`%s reverses it",
+		           report.changed.count, files_plural(&report), subject.agent.name, where);
 	else
 		print_line("nothing new to apply from %s", subject.agent.name);
 	return 0;

@@ -8,14 +8,24 @@
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/review/diff.h"
+#include "core/review/forecast.h"
 
+/* Brings AGENT up to date. Work that reached the tree through another agent counts as applied. */
 static int examine(struct client *client, struct agent_info *agent, struct error *err)
 {
-	if (control_refresh(client, agent, err) == 0)
-		return 0;
-	return error_wrap(err,
-	                  "cannot tell whether %s has unapplied work, so only --force discards it",
-	                  agent->name);
+	if (control_refresh(client, agent, err) < 0)
+		return error_wrap(
+			err,
+			"cannot tell whether %s has unapplied work, so only --force discards it",
+			agent->name);
+	if (agent->unapplied) {
+		struct forecast *forecast = forecast_conflicts(
+			client_home(client), &(struct forecast_agent){ agent->id, agent->name }, 1);
+
+		agent->unapplied = !forecast->in_tree;
+		forecast_free(forecast, 1);
+	}
+	return 0;
 }
 
 /* Names the files that no checkpoint holds, since the counts leave them out. */

@@ -143,3 +143,26 @@ has_checkpoints() { (($(checkpoint_count "$1") >= $2)); }
 	run -0 paddock diff bot
 	assert_contains "$output" $'-old\n+new'
 }
+
+@test "apply says where to undo, if that is not here" {
+	mkdir "$SCRATCH/other" "$SCRATCH/notes"
+	echo old >"$SCRATCH/notes/one"
+	paddock run --name there --with ../other -- sh -c 'echo new >new'
+	run -0 paddock apply there
+	assert_contains "$output" "\`paddock undo\` in $SCRATCH/other reverses it"
+	env -C "$SCRATCH/other" paddock undo
+	[[ ! -e $SCRATCH/other/new ]]
+	paddock run --name file --with ../notes/one -- sh -c 'echo new >one'
+	run -0 paddock apply file
+	assert_contains "$output" "\`paddock undo\` in $SCRATCH/notes reverses it"
+	env -C "$SCRATCH/notes" paddock undo
+	assert_equal "$(<"$SCRATCH/notes/one")" old
+}
+
+@test "discard does not guard work that another agent brought into the tree" {
+	finish_agent first 'echo new >new'
+	finish_agent second 'echo new >new; echo more >more'
+	run -1 paddock discard first
+	paddock apply second
+	paddock discard first
+}
