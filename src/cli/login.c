@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/attend.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/print.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
@@ -85,6 +86,16 @@ static int conclude(const struct id_list *ids, const char *profile, struct error
 	return 0;
 }
 
+static int converse(struct client **client, const struct id_list *ids, enum attendance how,
+                    struct error *err)
+{
+	if (how != ATTEND_CONSOLE)
+		return attend(client, ids, how, err);
+	client_close(client);
+	return console_open(&(struct console_options){ .agent_id = ids->items[0], .solo = true },
+	                    err);
+}
+
 static int login(const struct args *args, struct error *err)
 {
 	const char *profile = args->operands.items[0];
@@ -101,7 +112,7 @@ static int login(const struct args *args, struct error *err)
 	const int status = start(&ids, client, profile, dir, how == ATTEND_HEADLESS, err);
 
 	file_remove_tree(AT_FDCWD, dir, &ignored);
-	if (status < 0 || attend(&client, &ids, how, err) < 0)
+	if (status < 0 || converse(&client, &ids, how, err) < 0)
 		return -1;
 	return conclude(&ids, profile, err);
 }
@@ -112,8 +123,7 @@ const struct command login_command = {
 	.summary = "sign in once for all of a profile's agents",
 	.details =
 		"Runs the program's own sign-in in a sandbox, and keeps the result in paddock's\n"
-		"state directory. Your own login is neither used nor changed. In the console,\n"
-		"press Enter to type into it, and leave the console when it is done.",
+		"state directory. Your own login is neither used nor changed.",
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = login,

@@ -14,6 +14,7 @@ int console_check(struct error *err);
 struct console_options {
 	int64_t agent_id; /* to select at first; 0 for any */
 	bool grid;        /* begin with the grid */
+	bool solo;        /* begin zoomed and typing into it, and detach once it is done */
 	/* Either may be NULL. They show until the first key; a warning hides the greeting. */
 	const char *greeting;
 	const char *warning;

@@ -259,3 +259,22 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	await_screen 'suspend the console'
 	screen_shows 'type into it'
 }
+
+@test "a sign-in has the whole window and the keys, and returns when it is done" {
+	configure <<-'EOF'
+		profiles:
+		  toy:
+		    command: cat
+		    state: [.toy]
+		    login:
+		      command: 'printf "code? "; read -r code; echo "$code" >~/.toy/token'
+		      shared: [.toy]
+		      proof: .toy/token
+	EOF
+	open_terminal 80 24 'paddock login toy'
+	await_screen '^│code\?'
+	type_text sesame
+	press Enter
+	await_screen 'exit: 0'
+	screen_shows 'Signed in'
+}

@@ -224,6 +224,11 @@ static void take_list(struct desk *desk)
 	board_set_agents(desk->board, agents, list->count);
 	conflicts_update(desk->conflicts);
 	typing_review(desk);
+
+	/* After any other end it stays, since the screen tells what went wrong. */
+	const struct agent_info *solo = agent_list_find(list, desk->solo_id);
+	if (solo && solo->state == AGENT_DONE)
+		ui_stop(desk->view.ui);
 }
 
 static void on_agent(struct desk *desk, const struct agent_info *agent)
@@ -352,6 +357,7 @@ void desk_open(struct ui *ui, struct client *client, const struct console_option
 		board_new((struct board_source){ screen_of, desk, true, conflict_of }),
 		screens_new(ui, client),
 		conflicts_new(ui, client),
+		.solo_id = options->solo ? options->agent_id : 0,
 		.session_started_ms = session_started_ms,
 	};
 	if (options->grid)
@@ -359,4 +365,11 @@ void desk_open(struct ui *ui, struct client *client, const struct console_option
 	ui_push(ui, &desk->view);
 	client_listen(client, &(struct client_handlers){ on_message, on_close, desk });
 	take_first_list(desk, options->agent_id);
+
+	const struct agent_info *selected = board_selected(desk->board);
+	if (selected && selected->id == desk->solo_id) {
+		board_toggle(desk->board, BOARD_ZOOM);
+		typing_open(desk);
+		typing_review(desk);
+	}
 }

@@ -33,6 +33,7 @@ struct desk {
 	int64_t newest_id;  /* of any agent yet seen */
 	bool follow_newest; /* the next new one is the operator's own: select it */
 	int64_t doomed_id;  /* the one that the discard dialog names */
+	int64_t solo_id;    /* see console_options */
 	int64_t session_started_ms;
 	bool unfocused; /* the terminal has said that the operator looks elsewhere */
 	struct key_event press;
