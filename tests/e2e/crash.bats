@@ -11,9 +11,10 @@ recorded() { paddock export "$1" --format text | grep -q "$2"; }
 on_small_disk() {
 	local script
 	script=$(cat)
-	mkdir "$PADDOCK_HOME"
+	mkdir -p "$PADDOCK_HOME"
 	run unshare --user --map-current-user --keep-caps --mount sh -ec '
 		mount -t tmpfs -o size=8m,mode=700 disk "$PADDOCK_HOME"
+		echo "strategy: ${STRATEGY:-auto}" >"$PADDOCK_HOME/config.yaml"
 		exec setpriv --inh-caps=-all --ambient-caps=-all sh -ec "$0"' '
 		trap "paddock quit >/dev/null 2>&1 || true" EXIT
 		fill() { cat /dev/zero >>"$PADDOCK_HOME/filler" 2>/dev/null || true; }

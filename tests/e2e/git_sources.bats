@@ -95,13 +95,14 @@ stall() {
 	head -c 3000000 /dev/urandom >"$SCRATCH/served/lib/large"
 	git -C "$SCRATCH/served/lib" add large
 	git -C "$SCRATCH/served/lib" commit -qm large
-	mkdir "$PADDOCK_HOME"
+	mkdir -p "$PADDOCK_HOME"
 	export -f leftovers
 	# The disk fills during the fetch, during the checkout, and after them.
 	for size in 2m 5m 8m; do
 		# shellcheck disable=SC2016
 		run -0 unshare -Urm bash -c 'mount -t tmpfs -o "size=$1,mode=700" none "$PADDOCK_HOME" || exit
-			paddock run --with "$2" -- true; echo "exit $? left [$(leftovers)]"; paddock quit' \
+			paddock run --strategy "${STRATEGY:-auto}" --with "$2" -- true
+			echo "exit $? left [$(leftovers)]"; paddock quit' \
 			- "$size" "$FILE_URL"
 		assert_contains "$output" "No space left on device"
 		assert_contains "$output" 'exit 125 left []'

@@ -19,6 +19,7 @@ setup_scratch() {
 	export GIT_CONFIG_NOSYSTEM=1 SHELL=/bin/bash
 	printf '[user]\nname = Operator\nemail = operator@example.org\n[init]\ndefaultBranch = main\n' \
 		>"$HOME/.gitconfig"
+	[[ -z ${STRATEGY:-} ]] || configure </dev/null
 	make_repo "$REPO"
 	cd "$REPO" || return
 }
@@ -41,10 +42,11 @@ make_repo() {
 	mkdir "$1/.git/hooks" "$1/.git/info"
 }
 
-# configure <<EOF ... EOF
+# configure <<EOF ... EOF. With STRATEGY set, which tests/run does, that is every agent's default.
 configure() {
 	mkdir -p "$PADDOCK_HOME"
 	cat >"$PADDOCK_HOME/config.yaml"
+	[[ -z ${STRATEGY:-} ]] || echo "strategy: $STRATEGY" >>"$PADDOCK_HOME/config.yaml"
 }
 
 fail() {

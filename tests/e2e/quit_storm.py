@@ -15,7 +15,8 @@ from typing import Any
 seed, rounds, mark = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 home = Path(os.environ["PADDOCK_HOME"])
 flood = ["sh", "-c", f"echo work >new; setsid sleep {mark} & exec yes {mark}"]
-permanent = re.compile(r"agents|recordings|tmp|stores|reserve|paddock\.db(-wal|-shm)?|stderr\.log|supervisor\.lock")
+permanent = re.compile(
+    r"agents|recordings|tmp|stores|reserve|paddock\.db(-wal|-shm)?|stderr\.log|supervisor\.lock|config\.yaml")
 
 
 def survivors() -> Iterator[tuple[str, bytes]]:
