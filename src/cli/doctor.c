@@ -241,8 +241,8 @@ static void report_limit(struct patient *patient, const char *subject, const cha
 		[LIMITS_CGROUP_V1] = "kept by cgroup v1",
 		[LIMITS_RLIMIT] = "kept by RLIMIT_NPROC",
 		[LIMITS_SAMPLING] =
-			"kept by sampling, so an agent can overshoot for a moment; an ordinary "
-			"user gets a cgroup from `systemd-run --user --scope paddock`",
+			("kept by sampling, so an agent can overshoot for a moment; an ordinary "
+		         "user gets a cgroup from `systemd-run --user --scope paddock`"),
 	};
 
 	report(patient, method == LIMITS_SAMPLING ? VERDICT_NOTE : VERDICT_OK, subject, "%s, %s",

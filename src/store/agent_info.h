@@ -67,7 +67,7 @@ struct agent_info {
 	bool stale; /* it has run since, so there may be more */
 
 	char *warning; /* trouble that has not ended it: a full disk, hosts denied unasked */
-	bool unseen;   /* it ended, and no console has shown it since */
+	bool unseen;   /* it or its turn ended, and no console has shown it since */
 	enum check_result check;
 	char *conversation;     /* the id by which its profile resumes it */
 	int64_t tokens;         /* -1 unless the agent reports them */

@@ -134,6 +134,22 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 	await grep -qxF 'a|a: waiting: $(date)' "$SCRATCH/notes"
 }
 
+@test "the end of a turn is news, but a pause in the output is not" {
+	echo "notify: echo \"\$PADDOCK_MESSAGE\" >>$SCRATCH/notes" >>"$PADDOCK_HOME/config.yaml"
+	TOY_KEY=k paddock run --detach --name pausing toy "echo building; sleep $MARK"
+	await_state pausing idle
+	start_agent turning sh -c 'for state in working idle working; do printf "\033]7501;state=$state\007"; read _; done'
+	declared() { [[ $(agent_field turning 'state + " " + .rule') == "$1 osc 7501" ]]; }
+	await declared working
+	paddock send turning ''
+	await test -s "$SCRATCH/notes"
+	assert_equal "$(<"$SCRATCH/notes")" 'turning: idle'
+	assert_equal "$(agent_field turning unseen) $(agent_field pausing unseen)" 'true false'
+	paddock send turning ''
+	await declared working
+	assert_equal "$(agent_field turning unseen)" false
+}
+
 @test "send delivers a long message whole, as a paste, and submits it" {
 	start_agent reader sh -c 'stty raw -echo; printf "\033[?2004hready"; head -c $((108893 + 13)) >got'
 	await_output reader ready

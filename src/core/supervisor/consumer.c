@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/text.h"
 #include "core/supervisor/logbook.h"
 #include "core/supervisor/notify.h"
 #include "core/supervisor/outcome.h"
@@ -41,10 +42,18 @@ static void take_text(char **slot, const struct fields *body, const char *key)
 		xstrset(slot, *value ? value : NULL);
 }
 
+/* Whether the program itself shows its state, as against a guess from a pause in its output. */
+static bool is_declared(const struct agent_info *info)
+{
+	return text_equal(info->rule, "osc 7501") || text_equal(info->rule, "title") ||
+	       text_equal(info->rule, "screen");
+}
+
 static void take_status(struct agent *agent, const struct fields *body)
 {
 	struct agent_info *info = &agent->info;
 	const enum agent_state before = info->state;
+	const bool was_in_turn = before == AGENT_WORKING && is_declared(info);
 	const bool was_asking = info->question != NULL;
 	const char *check = fields_get(body, "check", NULL);
 
@@ -65,13 +74,18 @@ static void take_status(struct agent *agent, const struct fields *body)
 	if (check)
 		info->check = check_result_parse(check);
 
+	const bool turn_ended = was_in_turn && info->state == AGENT_IDLE;
+
+	if (info->state != before)
+		info->unseen = turn_ended;
+
 	/* The live states change often, and after a crash they are all the same. */
 	if (check || fields_get(body, "conversation", NULL) || fields_get(body, "tokens", NULL) ||
 	    agent_state_is_live(before) != agent_state_is_live(info->state))
 		roster_save(agent);
 	else
 		roster_publish(agent);
-	if ((info->state == AGENT_WAITING && before != AGENT_WAITING) ||
+	if (turn_ended || (info->state == AGENT_WAITING && before != AGENT_WAITING) ||
 	    (info->question && !was_asking))
 		notify_operator(agent);
 }
