@@ -4,8 +4,7 @@
 #include "base/buffer.h"
 #include "core/term/key.h"
 #include "core/term/term.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz/targets.h"
 
 static void on_event(void *context, const struct key_event *event)
 {
@@ -17,13 +16,13 @@ static void on_event(void *context, const struct key_event *event)
 	key_encode(&bytes, event, modes);
 	for (size_t i = 0; i < bytes.len; i++)
 		escapes += bytes.data[i] == '\033';
-	if (event->type == INPUT_PASTE && escapes != (modes->bracketed_paste ? 2 : 0))
-		abort();
-	if (event->type == INPUT_KEY && !key_from_name(&key, key_name(event->key).text))
-		abort();
+	if (event->type == INPUT_PASTE)
+		require(escapes == (modes->bracketed_paste ? 2 : 0));
+	if (event->type == INPUT_KEY)
+		require(key_from_name(&key, key_name(event->key).text));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_key(const uint8_t *data, size_t size)
 {
 	if (size < 2)
 		return 0;
@@ -34,9 +33,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.bracketed_paste = data[1] & 1,
 		.application_cursor = data[1] & 2,
 		.mouse_sgr = data[1] & 4,
+		.focus_events = data[1] & 128,
 		.mouse = (enum term_mouse)(data[1] / 8 % (TERM_MOUSE_MOTION + 1)),
 	};
-	AUTO_FREE char *name = xstrndup((const char *)data, size);
+	AUTO_FREE char *name = xstrndup((const char *)data + 2, size - 2);
 	struct key_parser *parser = key_parser_new(on_event, &modes);
 	struct key key;
 
@@ -47,6 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		else
 			key_parser_feed(parser, data + at, 1);
 	}
+	key_parser_expire(parser);
+	require(key_parser_wait_ms(parser) < 0);
 	key_parser_free(parser);
 	return 0;
 }

@@ -10,23 +10,11 @@
 #include "base/error.h"
 #include "core/term/plain.h"
 #include "core/term/term.h"
+#include "fuzz/targets.h"
 
 enum {
 	HISTORY_ROWS = 20
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
-
-static void require_equal(const struct buffer *a, const struct buffer *b)
-{
-	require(a->len == b->len && memcmp(buffer_text(a), buffer_text(b), a->len) == 0);
-}
 
 /* Whatever came before, cells are whole and harmless, and the state can be saved and loaded. */
 static void check_sound(const struct term *term)
@@ -72,7 +60,7 @@ static void reload(struct term **term, struct buffer *saved)
 	require(term_load(term, saved->data, saved->len, &err) == 0);
 }
 
-static void fuzz_output(int cols, int rows, const uint8_t *data, size_t size)
+static void try_output(int cols, int rows, const uint8_t *data, size_t size)
 {
 	AUTO_TERM struct term *whole = term_new(cols, rows, HISTORY_ROWS);
 	AUTO_TERM struct term *bytewise = term_new(cols, rows, HISTORY_ROWS);
@@ -100,7 +88,7 @@ static void fuzz_output(int cols, int rows, const uint8_t *data, size_t size)
 	check_sound(whole);
 }
 
-static void fuzz_plain(enum plain_mode mode, const uint8_t *data, size_t size)
+static void try_plain(enum plain_mode mode, const uint8_t *data, size_t size)
 {
 	struct plain *plain = plain_new(mode);
 	AUTO_BUFFER struct buffer whole = { 0 };
@@ -124,7 +112,7 @@ static void fuzz_plain(enum plain_mode mode, const uint8_t *data, size_t size)
 }
 
 /* DATA is laid over sound bytes with XOR, so that even short inputs get deep into the format. */
-static void fuzz_stored(int cols, int rows, bool frame, const uint8_t *data, size_t size)
+static void try_stored(int cols, int rows, bool frame, const uint8_t *data, size_t size)
 {
 	static const char output[] =
 		"\033]0;t\a漢e\u0301\033[31mred\n\n\n\n\n\n\n\n\033[42mx\033[1;2";
@@ -157,7 +145,7 @@ static void fuzz_stored(int cols, int rows, bool frame, const uint8_t *data, siz
 	check_sound(result);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int fuzz_term(const uint8_t *data, size_t size)
 {
 	if (size < 3)
 		return 0;
@@ -167,10 +155,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const int rows = data[2] % 8;
 
 	if (kind < 2)
-		fuzz_stored(cols, rows, kind == 1, data + 3, size - 3);
+		try_stored(cols, rows, kind == 1, data + 3, size - 3);
 	else if (kind < 4)
-		fuzz_plain(kind == 2 ? PLAIN_TEXT : PLAIN_STYLED, data + 3, size - 3);
+		try_plain(kind == 2 ? PLAIN_TEXT : PLAIN_STYLED, data + 3, size - 3);
 	else
-		fuzz_output(cols, rows, data + 3, size - 3);
+		try_output(cols, rows, data + 3, size - 3);
 	return 0;
 }
