@@ -23,8 +23,7 @@ struct exchange {
 void exchange_open(struct exchange *exchange, struct buffer *to_client, struct buffer *to_server,
                    const char *credentials);
 
-/* Adds to OUT what belongs to the request, of the bytes after its head. False if it is malformed.
- */
+/* Adds to OUT those bytes after the head that belong to the request. False if malformed. */
 bool exchange_pass_request(struct exchange *exchange, struct buffer *out, const char *bytes,
                            size_t len);
 

@@ -10,8 +10,7 @@ struct lookups;
 
 /* The caller's, zeroed at first. */
 struct lookup {
-	/* Comes once, perhaps at once. With no address FOUND, FAILURE says why, and names no host.
-	 */
+	/* Comes once, perhaps at once. If none is FOUND, FAILURE says why, naming no host. */
 	void (*done)(void *context, const struct address_list *found, const char *failure);
 	void *context;
 

@@ -104,6 +104,14 @@ static void stop_reading(struct connection *connection)
 	loop_drop(&connection->timer);
 }
 
+static void set_timer(struct connection *connection, event_callback_fn on_timeout,
+                      int64_t timeout_ms)
+{
+	loop_drop(&connection->timer);
+	connection->timer = loop_timer(connection->proxy->base, on_timeout, connection);
+	loop_arm(connection->timer, timeout_ms);
+}
+
 static void read_with(struct connection *connection, event_callback_fn on_readable,
                       event_callback_fn on_timeout, int64_t timeout_ms)
 {
@@ -112,8 +120,7 @@ static void read_with(struct connection *connection, event_callback_fn on_readab
 	stop_reading(connection);
 	connection->readable =
 		loop_watch(base, connection->client_fd, EV_READ, on_readable, connection);
-	connection->timer = loop_timer(base, on_timeout, connection);
-	loop_arm(connection->timer, timeout_ms);
+	set_timer(connection, on_timeout, timeout_ms);
 }
 
 /* To close on a body that is still coming would reset the connection, and lose the answer. */
@@ -151,13 +158,6 @@ static void fail(struct connection *connection, const char *cause)
 	turn_away(connection, NET_FAILED, why);
 }
 
-static void end_after(struct connection *connection, int64_t timeout_ms)
-{
-	loop_drop(&connection->timer);
-	connection->timer = loop_timer(connection->proxy->base, on_parted, connection);
-	loop_arm(connection->timer, timeout_ms);
-}
-
 static bool filter_request(void *context, struct buffer *out, const char *bytes, size_t len)
 {
 	return exchange_pass_request(&((struct connection *)context)->exchange, out, bytes, len);
@@ -171,7 +171,7 @@ static bool filter_response(void *context, struct buffer *out, const char *bytes
 	if (exchange_pass_response(&connection->exchange, out, bytes, len, &err) < 0) {
 		record(connection, NET_FAILED, err.message);
 		shutdown(connection->server_fd, SHUT_RDWR);
-		end_after(connection, PARTING_MS);
+		set_timer(connection, on_parted, PARTING_MS);
 	} else if (connection->paused && connection->exchange.stage == EXCHANGE_FLOWING) {
 		connection->paused = false;
 		loop_drop(&connection->timer);
@@ -179,6 +179,15 @@ static bool filter_response(void *context, struct buffer *out, const char *bytes
 		buffer_free(&connection->input);
 	}
 	return true;
+}
+
+static void on_slow_handshake(LOOP_CALLBACK(context))
+{
+	struct connection *connection = context;
+
+	relay_free(take_ptr(&connection->relay));
+	fd_close(&connection->server_fd);
+	turn_away(connection, NET_FAILED, "the operator's proxy did not answer");
 }
 
 static void on_dialled(void *context, int fd, int code)
@@ -204,7 +213,7 @@ static void on_dialled(void *context, int fd, int code)
 	}
 	exchange_open(exchange, &to_client, &to_server, connection->upstream.credentials);
 	if (connection->paused) {
-		end_after(connection, HANDSHAKE_MS);
+		set_timer(connection, on_slow_handshake, HANDSHAKE_MS);
 	} else if (exchange_pass_request(exchange, &to_server, input->data, input->len)) {
 		buffer_free(input);
 	} else {
