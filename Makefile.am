@@ -74,6 +74,7 @@ libpaddock_a_SOURCES += \
 	src/base/buffer.c src/base/buffer.h src/base/clock.c src/base/clock.h src/base/embed.h \
 	src/base/error.c src/base/error.h src/base/fault.c src/base/fault.h src/base/fd.c \
 	src/base/fd.h src/base/fields.c src/base/fields.h src/base/file.c src/base/file.h \
+	src/base/json.c src/base/json.h \
 	src/base/members.c src/base/members.h src/base/memory.c src/base/memory.h \
 	src/base/path.c src/base/path.h src/base/process.c src/base/process.h \
 	src/base/progress.c src/base/progress.h src/base/scratch.c src/base/scratch.h \
@@ -339,6 +340,9 @@ libpaddock_a_SOURCES += \
 
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = \
+	tests/fuzz/cast.c tests/fuzz/events.c tests/fuzz/frames.c tests/fuzz/key.c \
+	tests/fuzz/proxy.c tests/fuzz/recording.c tests/fuzz/targets.h tests/fuzz/term.c \
+	tests/fuzz/uses.h \
 	tests/unit/recording_support.c tests/unit/recording_support.h tests/unit/resource_lab.c \
 	tests/unit/resource_lab.h tests/unit/sandbox_rig.c tests/unit/sandbox_rig.h \
 	tests/unit/scene.c tests/unit/scene.h tests/unit/support.c tests/unit/support.h \
@@ -347,9 +351,10 @@ libsupport_a_SOURCES = \
 check_PROGRAMS = \
 	tests/unit/apply_test tests/unit/base_test tests/unit/board_test \
 	tests/unit/boundary_test tests/unit/cast_test tests/unit/config_test \
-	tests/unit/diff_test tests/unit/export_test tests/unit/journal_test \
+	tests/unit/diff_test tests/unit/export_test tests/unit/fuzz_test tests/unit/journal_test \
 	tests/unit/keeper_test tests/unit/key_test tests/unit/merge_test tests/unit/net_test \
-	tests/unit/plain_test tests/unit/protocol_test tests/unit/recording_test \
+	tests/unit/plain_test tests/unit/protocol_test tests/unit/proxy_test \
+	tests/unit/recording_test \
 	tests/unit/remote_test tests/unit/replay_test tests/unit/repositories_test \
 	tests/unit/resolve_test tests/unit/retention_test tests/unit/review_view_test \
 	tests/unit/sandbox_files_test tests/unit/sandbox_limits_test tests/unit/sandbox_test \

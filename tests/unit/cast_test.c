@@ -118,6 +118,15 @@ static void the_absurd_and_the_foreign_are_refused(UNUSED void **state)
 	save("{");
 	sh("truncate -s 20M c");
 	assert_refused(NULL, "longer than 8");
+	save("{");
+	sh("yes '' | head -c 9M >>c");
+	assert_refused(NULL, "line 1: the JSON that starts here is longer than 8");
+	save(V2);
+	sh("yes '[{},' | head -n 400000 | tr -d '\\n' >>c");
+	assert_refused(NULL, "line 2: the JSON that starts here has more than 1000000 values");
+	save("{'stdout': [\n");
+	sh("yes '[0, 0],' | head -n 400000 >>c");
+	assert_refused(NULL, "line 1: the JSON that starts here has more than 1000000 values");
 	sh("truncate -s 2G c");
 	assert_refused(NULL, "may have at most 1");
 }

@@ -128,6 +128,11 @@ static void only_a_final_error_is_a_failure(UNUSED void **state)
 		read_all("codex", &fresh, "{'type':'turn.failed','error':{'message':'401'}}")
 			.failure,
 		"401");
+	assert_string_equal(read_all("codex", &fresh,
+	                             "{'type':'turn.failed','error':{'message':"
+	                             "'{\\'error\\':{\\'message\\':\\'no\\'}}'}}")
+	                            .failure,
+	                    "no");
 	assert_string_equal(
 		read_all("gemini", &fresh,
 	                 "{'type':'result','status':'error','error':{'message':'quota'}}")
@@ -154,6 +159,19 @@ static void unknown_broken_and_overlong_lines_are_shown(UNUSED void **state)
 	assert_int_equal(reading.facts.turns, 1);
 }
 
+static void a_line_of_too_many_values_is_not_parsed(UNUSED void **state)
+{
+	AUTO_BUFFER struct buffer values = { 0 };
+
+	for (int i = 0; i < TRANSCRIPT_LINE_VALUES_MAX; i++)
+		buffer_add_text(&values, "0,");
+	AUTO_FREE char *listed = xasprintf("{'type':'turn.completed','x':[%s0]}", values.data);
+	AUTO_FREE char *quoted = xasprintf("{'type':'turn.completed','x':'\\'%s'}", values.data);
+
+	assert_contains(read_in_steps("codex", &fresh, listed, 1 << 16).text, "· overlong line: {");
+	assert_int_equal(read_in_steps("codex", &fresh, quoted, 1 << 16).facts.turns, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,6 +180,7 @@ int main(void)
 		cmocka_unit_test(what_is_not_reported_is_not_guessed),
 		cmocka_unit_test(only_a_final_error_is_a_failure),
 		cmocka_unit_test(unknown_broken_and_overlong_lines_are_shown),
+		cmocka_unit_test(a_line_of_too_many_values_is_not_parsed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,16 @@
 #include "core/events/formats.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 
 #define PATHS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+enum {
+	API_ANSWER_BYTES_MAX = 64 << 10
+};
 
 static void read_claude_result(struct scribe *scribe, const json_t *block)
 {
@@ -115,6 +120,17 @@ static bool read_codex_item(struct scribe *scribe, const json_t *item, bool comp
 	return true;
 }
 
+/* The message is often an API's whole answer. */
+static void read_codex_failure(struct scribe *scribe, const char *message)
+{
+	json_auto_t *answer = message && strlen(message) <= API_ANSWER_BYTES_MAX
+	                              ? json_loads(message, 0, NULL)
+	                              : NULL;
+	const char *inner = scribe_text(answer, "error.message");
+
+	scribe_turn_failed(scribe, inner ? inner : message);
+}
+
 static bool read_codex(struct scribe *scribe, const json_t *event)
 {
 	if (scribe_is(event, "type", "thread.started")) {
@@ -129,7 +145,7 @@ static bool read_codex(struct scribe *scribe, const json_t *event)
 			scribe_sum(event, PATHS("usage.input_tokens", "usage.output_tokens")), -1);
 		scribe_turn_ended(scribe);
 	} else if (scribe_is(event, "type", "turn.failed")) {
-		scribe_turn_failed(scribe, scribe_text(event, "error.message"));
+		read_codex_failure(scribe, scribe_text(event, "error.message"));
 	} else if (scribe_is(event, "type", "error")) {
 		/* It announces retries this way too: only turn.failed is final. */
 		scribe_aside(scribe, "error", scribe_text(event, "message"));

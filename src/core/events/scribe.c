@@ -185,11 +185,6 @@ void scribe_aside(struct scribe *scribe, const char *label, const char *text)
 	draw_folded(scribe, first, FAINT "  ", text);
 }
 
-void scribe_error(struct scribe *scribe, const char *text)
-{
-	draw_folded(scribe, RED "✗ ", RED "  ", text);
-}
-
 void scribe_conversation(struct scribe *scribe, const char *id)
 {
 	if (!id || !conversation_is_valid(id) || text_equal(id, scribe->facts.conversation))
@@ -235,7 +230,7 @@ void scribe_turn_failed(struct scribe *scribe, const char *why)
 {
 	if (!why || !*why)
 		why = "it reported an error";
-	scribe_error(scribe, why);
+	draw_folded(scribe, RED "✗ ", RED "  ", why);
 	free(scribe->facts.failure);
 	scribe->facts.failure = text_scrub(xstrndup(why, FAILURE_BYTES));
 	scribe_turn_ended(scribe);

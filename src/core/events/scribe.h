@@ -34,12 +34,9 @@ void scribe_tool(struct scribe *scribe, const char *name, const json_t *input);
 void scribe_tool_output(struct scribe *scribe, const char *text, bool failed);
 /* Thinking, a retry, an unknown event or a broken line. */
 void scribe_aside(struct scribe *scribe, const char *label, const char *text);
-/* An error that it may get over. */
-void scribe_error(struct scribe *scribe, const char *text);
 
 void scribe_conversation(struct scribe *scribe, const char *id);
-/* A negative figure is not reported. The first is for the whole conversation, the second for more.
- */
+/* A negative figure is none. The first is of the whole conversation, the second adds to that. */
 void scribe_total_usage(struct scribe *scribe, int64_t tokens, int64_t cost_micro_usd);
 void scribe_add_usage(struct scribe *scribe, int64_t tokens, int64_t cost_micro_usd);
 

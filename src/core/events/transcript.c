@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/strlist.h"
 #include "core/events/formats.h"
 
@@ -82,13 +83,14 @@ void transcript_free(struct transcript *transcript)
 static void read_event(struct transcript *transcript, const struct line *line)
 {
 	const char *text = line->bytes.data;
-	json_t *event = line->overlong ? NULL
-	                               : json_loadb(text, line->bytes.len,
-	                                            JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+	const bool overlong = line->overlong || json_has_more_values(text, line->bytes.len,
+	                                                             TRANSCRIPT_LINE_VALUES_MAX);
+	json_t *event = overlong ? NULL
+	                         : json_loadb(text, line->bytes.len,
+	                                      JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
 
 	if (!event)
-		scribe_aside(&transcript->scribe, line->overlong ? "overlong line" : "not JSON",
-		             text);
+		scribe_aside(&transcript->scribe, overlong ? "overlong line" : "not JSON", text);
 	else if (!transcript->format->read(&transcript->scribe, event))
 		scribe_aside(&transcript->scribe, "event", text);
 	json_decref(event);

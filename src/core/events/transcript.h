@@ -11,7 +11,8 @@ struct transcript;
 
 /* Of a longer line only the beginning is shown. */
 enum {
-	TRANSCRIPT_LINE_BYTES_MAX = 8 << 20
+	TRANSCRIPT_LINE_BYTES_MAX = 8 << 20,
+	TRANSCRIPT_LINE_VALUES_MAX = 200000,
 };
 
 struct transcript_facts {

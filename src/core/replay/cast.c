@@ -13,6 +13,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "core/replay/recorder.h"
@@ -24,6 +25,7 @@
 enum {
 	CAST_BYTES_MAX = 1 << 30,
 	VALUE_BYTES_MAX = 8 << 20, /* a line, or all of version 1: parsed, it takes far more */
+	VALUES_MAX = 1000000,
 	STORED_BYTES_MAX = 512 << 20,
 	RESIZED_CELLS_MAX = 200 << 20, /* each resize stores a screen */
 	BAD_LINES_MAX = 1000,
@@ -63,17 +65,24 @@ static int append_line(struct cast *cast, struct error *err)
 	int byte = getc_unlocked(cast->file);
 	if (byte == EOF)
 		return ferror(cast->file) ? error_sys(err, "cannot read it") : 0;
-	for (; byte != EOF && byte != '\n' && byte != '\r'; byte = getc_unlocked(cast->file)) {
-		if (cast->line.len >= VALUE_BYTES_MAX)
-			return error_set(err,
-			                 "line %ld: the JSON that starts here is longer than %s",
-			                 cast->line_number, units_size(VALUE_BYTES_MAX).text);
+	for (; byte != EOF && byte != '\n' && byte != '\r' && cast->line.len <= VALUE_BYTES_MAX;
+	     byte = getc_unlocked(cast->file))
 		buffer_add_byte(&cast->line, byte);
-	}
+	if (cast->line.len > VALUE_BYTES_MAX)
+		return error_set(err, "line %ld: the JSON that starts here is longer than %s",
+		                 cast->line_number, units_size(VALUE_BYTES_MAX).text);
 	if (byte == '\r' && (byte = getc_unlocked(cast->file)) != '\n')
 		ungetc(byte, cast->file);
 	cast->next_number++;
 	return 1;
+}
+
+static int check_values(const struct cast *cast, struct error *err)
+{
+	if (!json_has_more_values(cast->line.data, cast->line.len, VALUES_MAX))
+		return 0;
+	return error_set(err, "line %ld: the JSON that starts here has more than %d values",
+	                 cast->line_number, VALUES_MAX);
 }
 
 /* The next line that is neither blank nor a comment. */
@@ -90,7 +99,7 @@ static int next_line(struct cast *cast, struct error *err)
 		/* DOS ends a file with Ctrl-Z. */
 		size_t blanks = strspn(buffer_text(&cast->line), " \t\032");
 		if (blanks < cast->line.len && cast->line.data[blanks] != '#')
-			return 1;
+			return check_values(cast, err) < 0 ? -1 : 1;
 	}
 }
 
@@ -120,8 +129,8 @@ static int read_header(json_t **out, struct cast *cast, struct error *err)
 		do {
 			buffer_add_byte(&cast->line, '\n');
 			found = append_line(cast, err);
-		} while (tried_short && found > 0 && cast->line.len < VALUE_BYTES_MAX);
-		if (found < 0)
+		} while (tried_short && found > 0);
+		if (found < 0 || check_values(cast, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -172,6 +181,9 @@ static int begin(struct cast *cast, const json_t *header, struct error *err)
 
 static int advance(struct cast *cast, double seconds, struct error *err)
 {
+	if (lseek(cast->stored_fd, 0, SEEK_END) > STORED_BYTES_MAX)
+		return error_set(err, "it takes more than %s of memory, even compressed",
+		                 units_size(STORED_BYTES_MAX).text);
 	cast->seconds =
 		cast->version == 2 ? MAX(cast->seconds, seconds) : cast->seconds + MAX(0, seconds);
 	if (cast->seconds * 1000 > (double)CHUNK_TIME_MAX_MS)
@@ -200,8 +212,7 @@ static int resize(struct cast *cast, const char *size, struct error *err)
 	if (check_size((double)cols, (double)rows, err) < 0)
 		return -1;
 	cast->resized_cells += cols * rows;
-	if (cast->resized_cells > RESIZED_CELLS_MAX ||
-	    lseek(cast->stored_fd, 0, SEEK_END) > STORED_BYTES_MAX)
+	if (cast->resized_cells > RESIZED_CELLS_MAX)
 		return error_set(err, "it resizes too often to be played");
 	return recorder_resize(cast->recorder, cast->time_ms, (int)cols, (int)rows, err);
 }
