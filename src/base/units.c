@@ -103,6 +103,17 @@ bool units_parse_size(int64_t *out_bytes, const char *text)
 	return true;
 }
 
+bool units_parse_usd(int64_t *out_micro_usd, const char *text)
+{
+	char *end;
+	const double usd = strtod(text + (*text == '$'), &end);
+
+	if (*end || !(usd >= 1e-6 && usd <= 1e6))
+		return false;
+	*out_micro_usd = llround(usd * 1e6);
+	return true;
+}
+
 struct units_text units_duration(int64_t ms)
 {
 	struct units_text out;

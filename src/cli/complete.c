@@ -104,7 +104,7 @@ static void offer_profiles(struct offer *offer)
 
 	if (home_find(&home, &ignored) >= 0)
 		(void)config_load(&config, &home, &ignored);
-	definition_list(&names, &config);
+	definition_list(&names, config.profiles);
 	offer_words(offer, strlist_items(&names));
 }
 

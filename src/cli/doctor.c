@@ -273,7 +273,7 @@ static void check_profile(struct patient *patient, const char *name)
 	AUTO_STRLIST struct strlist env = { 0 };
 	struct error err;
 
-	if (definition_load(&definition, &patient->config, name, &err) < 0)
+	if (definition_load(&definition, patient->config.profiles, name, &err) < 0)
 		report(patient, VERDICT_FAILED, "profile", "%s", err.message);
 	else if (profile_apply(&spec, &env, PROFILE_TERMINAL, &patient->config, &patient->home,
 	                       &err) < 0)
@@ -289,7 +289,7 @@ static void check_profiles(struct patient *patient)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 
-	definition_list(&names, &patient->config);
+	definition_list(&names, patient->config.profiles);
 	for (size_t i = 0; i < names.count; i++)
 		check_profile(patient, names.items[i]);
 }

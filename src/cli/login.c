@@ -47,7 +47,7 @@ static int check_proof(const struct home *home, const char *profile, struct erro
 	AUTO_AGENT_SPEC struct agent_spec spec = { .profile = xstrdup(profile) };
 
 	if (config_load(&config, home, err) < 0 ||
-	    definition_load(&definition, &config, profile, err) < 0)
+	    definition_load(&definition, config.profiles, profile, err) < 0)
 		return -1;
 	strlist_add_all(&spec.state_dirs, strlist_items(&definition.state));
 	strlist_add_all(&spec.shared_dirs, strlist_items(&definition.login_shared));

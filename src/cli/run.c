@@ -1,5 +1,4 @@
 /* paddock run and paddock resume. */
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -53,15 +52,9 @@ static int read_limits(struct agent_spec *spec, const struct args *args, struct 
 
 static int read_budget(int64_t *out_micro_usd, const char *text, struct error *err)
 {
-	char *end = NULL;
-	const double usd = text ? strtod(text + (*text == '$'), &end) : 0;
-
-	if (!text)
-		return 0;
-	if (*end || !(usd >= 1e-6 && usd <= 1e6))
+	if (text && !units_parse_usd(out_micro_usd, text))
 		return command_misuse(err, "--budget takes US dollars, such as 2.50, not '%s'",
 		                      text);
-	*out_micro_usd = llround(usd * 1e6);
 	return 0;
 }
 

@@ -90,5 +90,35 @@ unproven failed its check failed'
 	refused '  - {name: a, profile: cluade, prompt: x}' 3 'did you mean claude?'
 	refused '  - {name: a, command: x, with: no/such/dir}' 3 no/such/dir
 	refused 'parallel: 0' 3 'at least 1'
+	refused 'paralel: 1' 3 'did you mean "parallel"?'
+	refused '  - {name: a, command: x, net: lisetd}' 3 'did you mean "listed"?'
+	refused '  - {name: a, command: x, budget: 1}' 3 'needs a profile'
+	refused '  - name: a\n    profile: claude\n    prompt: x\n    budget: 2,50' 6 'not US dollars'
+	refused '  - name: a\r\n    profile: claude # é\r\n    prompt: Fix bug #12 first' 5 'put the prompt in quotes'
+	refused "$(seq -f '  - {name: t%g, command: x}' 1000)" 1 'at most 1000 tasks'
 	assert_equal "$(paddock ls --json)" '[]'
+	finish_agent taken true
+	refused '  - {name: taken, command: x}' 3 'run: paddock discard taken'
+}
+
+@test "a task has a network mode and a budget, and one that never ran is no gap" {
+	configure <<'END'
+profiles:
+  priced:
+    command: 'true'
+    events: {format: opencode, command: [sh, -c, 'echo "$0"; sleep 60', '{prompt}']}
+END
+	plan <<'END'
+tasks:
+  - {name: shut, net: none, command: 'echo "proxy: ${HTTPS_PROXY-none}"'}
+  - {name: dear, profile: priced, budget: $0.10, prompt: '{"type":"step_finish","part":{"reason":"tool-calls","cost":1}}'}
+  - {name: never, command: 'true', needs: dear}
+END
+	run -1 paddock plan "$SCRATCH/plan.yaml"
+	assert_contains "$output" 'proxy: none'
+	assert_contains "$(agent_field dear reason)" budget
+	run paddock resume never
+	run -0 --separate-stderr paddock search 'proxy: none'
+	# shellcheck disable=SC2154
+	assert_equal "$stderr" ''
 }

@@ -51,7 +51,7 @@ static void every_key_is_read(UNUSED void **state)
 	               "checkpoints: {max: 11}\nstrategy: overlay\ntheme: Light\n"
 	               "carry: [./node_modules/, node_modules, web//.env]\n"
 	               "setup: ['echo a # first', 'false', echo b]\nnotify: echo hi\n"
-	               "keys: {quit: [Q, C-c], help: '?', zoom: []}\nprofiles: {mine: {any: "
+	               "keys: {quit: [Q, C-c], help: '?', zoom: []}\nprofiles: {mine: {command: "
 	               "thing}}\n"),
 	          &lab.err);
 	assert_memory_equal(&config.cache, (&(struct config_cache){ 1, 2048, 3000, 4 << 20 }),
@@ -71,7 +71,7 @@ static void every_key_is_read(UNUSED void **state)
 	assert_int_equal(config.binding_count, 3);
 	assert_string_equal(config.bindings[0].keys.items[1], "C-c");
 	assert_int_equal(config.bindings[2].keys.count, 0);
-	assert_string_equal(node_get(node_get(config.profiles, "mine"), "any")->text, "thing");
+	assert_string_equal(node_get(node_get(config.profiles, "mine"), "command")->text, "thing");
 }
 
 static void any_encoding_and_line_ending_reads_the_same(UNUSED void **state)
@@ -136,6 +136,20 @@ static void a_bad_file_names_its_line_and_cause(UNUSED void **state)
 		{ "theme: dark\n---\ntheme: light", ":3: a second document" },
 		{ "a: &a [*a]", "no anchor &a" },
 		{ "<<: 1", "takes a map" },
+		{ "theme: dark\rsetup: caf\xe9 x", ":2: invalid trailing UTF-8 octet" },
+		{ "profiles:\n  mine:\n    comand: x",
+		  ":3: profiles.mine.comand: unknown key; did you mean \"command\"?" },
+		{ "profiles:\n  cluade: {hosts: a.org}",
+		  ":2: profiles.cluade: a new profile needs a command; did you mean \"claude\"?" },
+		{ "profiles: {a: {events: {formt: x}}}", "did you mean \"format\"?" },
+		{ "profiles: {a: {login: {prof: x}}}", "did you mean \"proof\"?" },
+		{ "profiles: {a: {conversation: {file: x}}}", "did you mean \"files\"?" },
+		{ "profiles: {a: {status: {wating: {}}}}", "did you mean \"waiting\"?" },
+		{ "profiles: {a: {status: {idle: {titel: x}}}}", "did you mean \"title\"?" },
+		{ "profiles:\n  a:\n    events: {format: json}",
+		  ":3: profiles.a.events.format: there is no event format" },
+		{ "profiles:\n  a:\n    hosts: [https://a.org]",
+		  ":3: profiles.a.hosts: cannot allow" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -147,20 +161,22 @@ static void a_bad_file_names_its_line_and_cause(UNUSED void **state)
 	assert_refused(reload(), "it is not a file");
 	sh("cd state; rmdir config.yaml; ln -s gone config.yaml");
 	assert_refused(reload(), "No such file");
+	sh("cd state; rm config.yaml; echo 'theme: dark' >config.yml");
+	assert_refused(reload(), "config.yml is not read; rename it to config.yaml");
 }
 
 static void aliases_and_merges_work(UNUSED void **state)
 {
-	assert_ok(load("profiles:\n  a: &a {x: 1, y: 1}\n  b: {<<: [*a, &c {x: 3, z: 3}], y: 2}\n  "
-	               "c: *c"),
+	assert_ok(load("profiles:\n  a: &a {keys: 1, state: 1}\n"
+	               "  b: {<<: [*a, &c {keys: 3, copy: 3}], state: 2}\n  c: *c"),
 	          &lab.err);
 
 	const struct node *b = node_get(config.profiles, "b");
 
 	assert_int_equal(b->count, 3);
-	assert_string_equal(node_get(b, "x")->text, "1");
-	assert_string_equal(node_get(b, "y")->text, "2");
-	assert_string_equal(node_get(node_get(config.profiles, "c"), "z")->text, "3");
+	assert_string_equal(node_get(b, "keys")->text, "1");
+	assert_string_equal(node_get(b, "state")->text, "2");
+	assert_string_equal(node_get(node_get(config.profiles, "c"), "copy")->text, "3");
 }
 
 static void what_passes_a_limit_is_refused(UNUSED void **state)
@@ -228,6 +244,8 @@ static void a_repository_cannot_reach_the_host(UNUSED void **state)
 	/* As /dev/stdin or a FIFO, it would take the operator's input, or wait for ever. */
 	sh("rm shop/.paddock.yaml; mkfifo shop/.paddock.yaml");
 	assert_refused(load_with_repository(), "it is not a file");
+	sh("rm shop/.paddock.yaml; touch shop/.paddock.yml");
+	assert_refused(load_with_repository(), "rename it to .paddock.yaml");
 }
 
 int main(void)

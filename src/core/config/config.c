@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/path.h"
@@ -12,6 +13,7 @@
 #include "core/config/node.h"
 #include "core/config/trust.h"
 #include "core/home.h"
+#include "core/profile/definition.h"
 
 #define MIB (INT64_C(1) << 20)
 #define HOUR_MS INT64_C(3600000)
@@ -204,13 +206,29 @@ static int read_console(struct config *config, const struct node *root, struct e
 	return 0;
 }
 
+/* Settings that are passed over in silence are worse than none. PATH ends in ".yaml". */
+static int refuse_misnamed(const char *path, struct error *err)
+{
+	static const char *const endings[] = { "yml", "yaml.txt" };
+
+	for (size_t i = 0; i < COUNT_OF(endings); i++) {
+		AUTO_FREE char *other =
+			xasprintf("%.*s%s", (int)(strlen(path) - strlen("yaml")), path, endings[i]);
+
+		if (access(other, F_OK) == 0)
+			return error_set(err, "%s is not read; rename it to %s", other,
+			                 path_name(path));
+	}
+	return 0;
+}
+
 /* Gives 0 if there is no such file. A dangling symlink is a file that cannot be read. */
 static int load_file(struct node **root, struct buffer *text, const char *path, struct error *err)
 {
 	struct stat st;
 
 	if (lstat(path, &st) < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return 0;
+		return refuse_misnamed(path, err);
 	/* A repository could make it a link to /dev/stdin. */
 	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
 		return error_set(err, "cannot read %s: it is not a file", path);
@@ -231,7 +249,7 @@ static int read_config(struct config *config, const char *path, struct error *er
 	const struct node *profiles = node_get(root, "profiles");
 
 	if (read_retention(config, root, err) < 0 || read_shared(config, root, err) < 0 ||
-	    read_console(config, root, err) < 0 || node_check_map(profiles, NULL, err) < 0)
+	    read_console(config, root, err) < 0 || definition_check_all(profiles, err) < 0)
 		return -1;
 	config->profiles = profiles;
 	return 0;

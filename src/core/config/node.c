@@ -32,7 +32,7 @@ static void add_keys(struct buffer *out, const struct node *node)
 		buffer_printf(out, "%s%.64s", out->len ? "." : "", node->key);
 }
 
-void node_blame(struct error *err, const struct node *node)
+void node_prefix_error(struct error *err, const struct node *node)
 {
 	AUTO_BUFFER struct buffer keys = { 0 };
 

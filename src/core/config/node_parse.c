@@ -1,14 +1,19 @@
 /* Builds nodes from libyaml's events, so that every limit holds while the file is still read. */
 #include "core/config/node.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
+#include <utf8proc.h>
 #include <yaml.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/units.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
 
 struct anchor {
 	char *name;
@@ -21,6 +26,8 @@ struct reader {
 	const char *file;
 	const char *bytes;
 	size_t len;
+	size_t passed_characters; /* the scanner counts these */
+	size_t passed_bytes;
 
 	struct anchor *anchors;
 	size_t anchor_count;
@@ -52,10 +59,11 @@ static int event_line(const struct reader *reader)
 /* The scanner gives lines, but the decoder beneath it only an offset. */
 static int line_at(const struct reader *reader, size_t offset)
 {
+	const char end = memchr(reader->bytes, '\n', reader->len) ? '\n' : '\r';
 	int line = 1;
 
 	for (size_t i = 0; i < offset && i < reader->len; i++)
-		line += reader->bytes[i] == '\n';
+		line += reader->bytes[i] == end;
 	return line;
 }
 
@@ -70,8 +78,7 @@ static int fail_syntax(struct reader *reader)
 	if (parser->error == YAML_READER_ERROR)
 		return fail_at(reader, line_at(reader, parser->problem_offset),
 		               "%s; save the file as UTF-8 text", problem);
-	/* Pasted from a web page, it looks like a space, and YAML stumbles only on the next line.
-	 */
+	/* Pasted from a web page, it looks like a space. YAML may stumble only on the next line. */
 	const int odd_line = odd_space ? line_at(reader, (size_t)(odd_space - reader->bytes)) : -1;
 
 	if (odd_line == line || odd_line == line - 1)
@@ -135,6 +142,7 @@ static int add_child(struct node **out, struct reader *reader, struct node *pare
 static int copy_value(struct reader *reader, struct node *to, const struct node *from)
 {
 	to->kind = from->kind;
+	to->cut_at_number = from->cut_at_number;
 	for (size_t i = 0; i < from->count; i++) {
 		const struct node *item = from->items[i];
 		struct node *child;
@@ -168,6 +176,22 @@ static int scalar_text(const char **out, struct reader *reader)
 	return 0;
 }
 
+static bool is_cut_at_number(struct reader *reader)
+{
+	if (reader->parser.encoding != YAML_UTF8_ENCODING ||
+	    reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+		return false;
+
+	const char *end = reader->bytes + reader->len;
+	const char *at = reader->bytes + reader->passed_bytes;
+
+	for (; at < end && reader->passed_characters < reader->event.end_mark.index;
+	     reader->passed_characters++)
+		at += MAX(1, utf8proc_utf8class[(uint8_t)*at]);
+	reader->passed_bytes = (size_t)(at - reader->bytes);
+	return end - at >= 3 && at[0] == ' ' && at[1] == '#' && isdigit((uint8_t)at[2]);
+}
+
 static int read_scalar(struct reader *reader, struct node *node)
 {
 	static const char *const nothing[] = { "", "~", "null", "Null", "NULL" };
@@ -180,6 +204,7 @@ static int read_scalar(struct reader *reader, struct node *node)
 			return 0;
 	}
 	node->kind = NODE_TEXT;
+	node->cut_at_number = is_cut_at_number(reader);
 	return store_text(reader, &node->text, text);
 }
 
@@ -362,6 +387,8 @@ int node_parse(struct node **out, const char *file, const void *bytes, size_t le
 	xcheck(yaml_parser_initialize(&reader.parser) ? &reader : NULL);
 	yaml_parser_set_input_string(&reader.parser, len ? bytes : "", len);
 	guess_encoding(&reader);
+	if (len >= strlen(UTF8_BOM) && memcmp(bytes, UTF8_BOM, strlen(UTF8_BOM)) == 0)
+		reader.passed_bytes = strlen(UTF8_BOM);
 
 	const int status = read_stream(&reader, root);
 

@@ -4,8 +4,11 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "core/client/client.h"
 #include "core/client/draft.h"
 #include "core/config/node.h"
+#include "core/net/allowlist.h"
 
 enum visit {
 	UNVISITED,
@@ -31,27 +34,55 @@ static size_t find_task(const struct plan_file *plan, const char *name)
 static int read_work(struct agent_spec *spec, const struct node *task, struct error *err)
 {
 	const struct node *command = node_get(task, "command");
+	const struct node *prompt = node_get(task, "prompt");
 	AUTO_FREE char *script = NULL;
 
 	if (node_text(&spec->profile, node_get(task, "profile"), err) < 0 ||
-	    node_text(&spec->prompt, node_get(task, "prompt"), err) < 0 ||
-	    node_text(&script, command, err) < 0)
+	    node_text(&spec->prompt, prompt, err) < 0 || node_text(&script, command, err) < 0)
 		return -1;
 	if (script && (spec->profile || spec->prompt))
 		return node_error(err, command,
 		                  "a task has either a command, or a profile and a prompt");
 	if (!script && (!spec->profile || !spec->prompt))
 		return node_error(err, task, "a task needs a command, or a profile and a prompt");
+	if (prompt && prompt->cut_at_number)
+		return node_error(
+			err, prompt,
+			"YAML drops the rest of the line from \" #\"; put the prompt in quotes");
 	if (script)
 		strlist_add_each(&spec->argv, "/bin/sh", "-c", script);
 	return 0;
 }
 
+static int read_net(struct agent_spec *spec, const struct node *node, struct error *err)
+{
+	int mode = -1;
+
+	if (node_choice(&mode, node, net_mode_names, err) < 0)
+		return -1;
+	spec->net = mode < 0 ? NULL : xstrdup(net_mode_names[mode]);
+	return 0;
+}
+
+static int read_budget(struct agent_spec *spec, const struct node *node, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (node_text(&text, node, err) < 0)
+		return -1;
+	if (text && !spec->profile)
+		return node_error(err, node, "needs a profile: a plain command reports no cost");
+	if (text && !units_parse_usd(&spec->budget_micro_usd, text))
+		return node_error(err, node, "\"%.64s\" is not US dollars, such as 2.50", text);
+	return 0;
+}
+
 static int read_task(struct draft *draft, const struct node *task, struct error *err)
 {
-	static const char *const keys[] = { "name",  "profile", "prompt", "command", "with",
-		                            "check", "retries", "needs",  "env",     "ro",
-		                            "allow", "timeout", "memory", NULL };
+	static const char *const keys[] = { "name",   "profile", "prompt",  "command",
+		                            "with",   "check",   "retries", "needs",
+		                            "env",    "ro",      "allow",   "timeout",
+		                            "memory", "net",     "budget",  NULL };
 	struct agent_spec *spec = &draft->spec;
 
 	draft->mode = PROFILE_UNATTENDED;
@@ -61,10 +92,8 @@ static int read_task(struct draft *draft, const struct node *task, struct error 
 		return -1;
 	if (!draft->name)
 		return node_error(err, task, "a task needs a name");
-	if (agent_name_check(draft->name, err) < 0) {
-		node_blame(err, node_get(task, "name"));
-		return -1;
-	}
+	if (agent_name_check(draft->name, err) < 0)
+		return node_blame(err, node_get(task, "name"));
 	if (read_work(spec, task, err) < 0 ||
 	    node_texts(&draft->with, node_get(task, "with"), err) < 0 ||
 	    node_text(&spec->check, node_get(task, "check"), err) < 0 ||
@@ -74,7 +103,9 @@ static int read_task(struct draft *draft, const struct node *task, struct error 
 	    node_texts(&spec->read_only, node_get(task, "ro"), err) < 0 ||
 	    node_texts(&spec->allow, node_get(task, "allow"), err) < 0 ||
 	    node_duration(&spec->timeout_ms, node_get(task, "timeout"), err) < 0 ||
-	    node_size(&spec->memory_bytes, node_get(task, "memory"), err) < 0)
+	    node_size(&spec->memory_bytes, node_get(task, "memory"), err) < 0 ||
+	    read_net(spec, node_get(task, "net"), err) < 0 ||
+	    read_budget(spec, node_get(task, "budget"), err) < 0)
 		return -1;
 	if (spec->retries > PLAN_RETRIES_MAX)
 		return node_error(err, node_get(task, "retries"), "must be at most %d",
@@ -175,14 +206,32 @@ int plan_file_read(struct plan_file *out, const char *path, struct error *err)
 	return read_tasks(out, tasks, err);
 }
 
+/* The supervisor would refuse it too, but knows no line. */
+static int check_names(const struct plan_file *plan, const struct agent_list *agents,
+                       struct error *err)
+{
+	for (size_t i = 0; i < agents->count; i++) {
+		const char *name = agents->items[i].name;
+		const size_t index = find_task(plan, name);
+
+		if (index < plan->count)
+			return node_error(err, node_get(task_node(plan, index), "name"),
+			                  "%s is in use by an agent that is %s; choose another "
+			                  "name, or run: paddock discard %s",
+			                  name, agent_state_names[agents->items[i].state], name);
+	}
+	return 0;
+}
+
 int plan_file_complete(struct plan_file *plan, struct client *client, const char *dir,
                        const struct progress *progress, struct error *err)
 {
+	if (client_list(client, CLIENT_ONCE, err) < 0 ||
+	    check_names(plan, client_agents(client), err) < 0)
+		return -1;
 	for (size_t i = 0; i < plan->count; i++) {
-		if (draft_complete(&plan->tasks[i], client, dir, progress, err) < 0) {
-			node_blame(err, task_node(plan, i));
-			return -1;
-		}
+		if (draft_complete(&plan->tasks[i], client, dir, progress, err) < 0)
+			return node_blame(err, task_node(plan, i));
 	}
 	return 0;
 }

@@ -29,7 +29,8 @@ struct plan_file {
 /* Refuses unknown keys, unknown needs and cycles, by file and line. Release *OUT either way. */
 int plan_file_read(struct plan_file *out, const char *path, struct error *err);
 
-/* draft_complete() for each task. An error names the task's line. */
+/* Refuses a name that is in use, and does draft_complete() for each task. An error names the task's
+ * line. */
 int plan_file_complete(struct plan_file *plan, struct client *client, const char *dir,
                        const struct progress *progress, struct error *err);
 

@@ -8,8 +8,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/agent/spec.h"
-#include "core/config/config.h"
 #include "core/config/node.h"
+#include "core/events/transcript.h"
+#include "core/net/allowlist.h"
 
 EMBED_TEXT(profile_claude, "profiles/claude.yaml");
 EMBED_TEXT(profile_codex, "profiles/codex.yaml");
@@ -94,6 +95,22 @@ static int read_path(char **out, const struct node *node, struct error *err)
 	                                                                                       : 0;
 }
 
+static int read_hosts(struct strlist *out, const struct node *node, struct error *err)
+{
+	AUTO_ALLOWLIST struct allowlist list = { 0 };
+
+	if (read_list(out, node, err) < 0)
+		return -1;
+	return node && allowlist_add_all(&list, out, err) < 0 ? node_blame(err, node) : 0;
+}
+
+static int read_format(char **out, const struct node *node, struct error *err)
+{
+	if (node_text(out, node, err) < 0)
+		return -1;
+	return node && transcript_check_format(*out, err) < 0 ? node_blame(err, node) : 0;
+}
+
 static int read_pattern(char **out, const struct node *node, struct error *err)
 {
 	char why[128];
@@ -173,7 +190,7 @@ static int read_sections(struct definition *out, const struct node *root, struct
 	if (node_get(events, "command"))
 		strlist_free(&out->events_resume);
 	if (node_check_map(events, KEYS("format", "command", "resume"), err) < 0 ||
-	    node_text(&out->events_format, node_get(events, "format"), err) < 0 ||
+	    read_format(&out->events_format, node_get(events, "format"), err) < 0 ||
 	    read_command(&out->events_command, node_get(events, "command"), err) < 0 ||
 	    read_command(&out->events_resume, node_get(events, "resume"), err) < 0)
 		return -1;
@@ -205,7 +222,7 @@ static int read_layer(struct definition *out, const struct node *root, struct er
 	    read_paths(&out->search, node_get(root, "search"), err) < 0 ||
 	    read_list(&out->keys, node_get(root, "keys"), err) < 0 ||
 	    node_texts(&out->variables, node_get(root, "variables"), err) < 0 ||
-	    read_list(&out->hosts, node_get(root, "hosts"), err) < 0 ||
+	    read_hosts(&out->hosts, node_get(root, "hosts"), err) < 0 ||
 	    read_paths(&out->state, node_get(root, "state"), err) < 0 ||
 	    read_paths(&out->copy, node_get(root, "copy"), err) < 0 ||
 	    read_seeds(&out->seeds, node_get(root, "seeds"), err) < 0 ||
@@ -243,21 +260,43 @@ static int check_whole(const struct definition *definition, const struct node *n
 	return 0;
 }
 
-void definition_list(struct strlist *out, const struct config *config)
+void definition_list(struct strlist *out, const struct node *profiles)
 {
 	for (size_t i = 0; i < COUNT_OF(built_in); i++)
 		strlist_add(out, built_in[i].name);
-	for (size_t i = 0; config->profiles && i < config->profiles->count; i++) {
-		if (!strlist_has(out, config->profiles->items[i]->key))
-			strlist_add(out, config->profiles->items[i]->key);
+	for (size_t i = 0; profiles && i < profiles->count; i++) {
+		if (!strlist_has(out, profiles->items[i]->key))
+			strlist_add(out, profiles->items[i]->key);
 	}
 }
 
-static int refuse_unknown(const struct config *config, const char *name, struct error *err)
+int definition_check_all(const struct node *profiles, struct error *err)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
 
-	definition_list(&names, config);
+	if (node_check_map(profiles, NULL, err) < 0)
+		return -1;
+	definition_list(&names, NULL);
+	for (size_t i = 0; profiles && i < profiles->count; i++) {
+		const struct node *profile = profiles->items[i];
+		const char *nearest = text_nearest(profile->key, strlist_items(&names));
+		AUTO_DEFINITION struct definition definition = { 0 };
+
+		if (read_layer(&definition, profile, err) < 0)
+			return -1;
+		if (nearest && !strlist_has(&names, profile->key) && !node_get(profile, "command"))
+			return node_error(err, profile,
+			                  "a new profile needs a command; did you mean \"%s\"?",
+			                  nearest);
+	}
+	return 0;
+}
+
+static int refuse_unknown(const struct node *profiles, const char *name, struct error *err)
+{
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	definition_list(&names, profiles);
 	const char *nearest = text_nearest(name, strlist_items(&names));
 	AUTO_FREE char *all = strlist_join(&names, ", ");
 
@@ -272,10 +311,10 @@ static int refuse_unknown(const struct config *config, const char *name, struct 
 		name, all);
 }
 
-int definition_load(struct definition *out, const struct config *config, const char *name,
+int definition_load(struct definition *out, const struct node *profiles, const char *name,
                     struct error *err)
 {
-	const struct node *override = node_get(config->profiles, name);
+	const struct node *override = node_get(profiles, name);
 	AUTO_NODE struct node *base = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(built_in); i++) {
@@ -285,7 +324,7 @@ int definition_load(struct definition *out, const struct config *config, const c
 			return -1;
 	}
 	if (!base && !override)
-		return refuse_unknown(config, name, err);
+		return refuse_unknown(profiles, name, err);
 	/* It names a directory. */
 	if (agent_name_check(name, err) < 0)
 		return node_error(err, override,

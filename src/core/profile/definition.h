@@ -3,8 +3,8 @@
 
 #include "base/strlist.h"
 
-struct config;
 struct error;
+struct node;
 
 struct definition {
 	char *install;
@@ -23,10 +23,13 @@ struct definition {
 
 #define AUTO_DEFINITION CLEANUP(definition_free)
 
-/* Release *OUT, zeroed at first, either way. */
-int definition_load(struct definition *out, const struct config *config, const char *name,
+/* PROFILES is that section of config.yaml, or NULL. Release *OUT, zeroed at first, either way. */
+int definition_load(struct definition *out, const struct node *profiles, const char *name,
                     struct error *err);
 void definition_free(struct definition *definition);
 
+/* Refuses a slip in any of PROFILES. One that is only there to be merged need not be whole. */
+int definition_check_all(const struct node *profiles, struct error *err);
+
 /* Adds the name of every profile. */
-void definition_list(struct strlist *out, const struct config *config);
+void definition_list(struct strlist *out, const struct node *profiles);

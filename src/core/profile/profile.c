@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "core/agent/spec.h"
+#include "core/config/config.h"
 #include "core/events/transcript.h"
 #include "core/profile/definition.h"
 #include "core/profile/dwelling.h"
@@ -88,8 +89,6 @@ static int choose_commands(struct agent_spec *spec, const struct definition *def
 		return take_command(&spec->argv, spec, &definition->login_command, definition, err);
 	if (events && !has_events)
 		return error_set(err, "it has no event stream; leave out --events");
-	if (events && transcript_check_format(definition->events_format, err) < 0)
-		return -1;
 	if (take_command(&spec->argv, spec,
 	                 events ? &definition->events_command : &definition->command, definition,
 	                 err) < 0 ||
@@ -153,9 +152,10 @@ static int choose_credentials(struct agent_spec *spec, struct strlist *env,
 		                              spec->profile)
 		                  : 0;
 
-	AUTO_FREE char *names = strlist_join(&definition->keys, " or ");
+	AUTO_FREE char *names = strlist_join(&definition->keys, ", ");
 
-	return error_set(err, "it has no key; set %s%s%s", names,
+	return error_set(err, "it has no key; set %s%s%s%s",
+	                 definition->keys.count > 1 ? "one of " : "", names,
 	                 can_log_in ? ", or sign in with: paddock login " : "",
 	                 can_log_in ? spec->profile : "");
 }
@@ -196,7 +196,7 @@ int profile_apply(struct agent_spec *spec, struct strlist *env, enum profile_mod
 {
 	AUTO_DEFINITION struct definition definition = { 0 };
 
-	if (definition_load(&definition, config, spec->profile, err) < 0)
+	if (definition_load(&definition, config->profiles, spec->profile, err) < 0)
 		return -1;
 	strlist_add_all(&spec->state_dirs, strlist_items(&definition.state));
 	if (choose_commands(spec, &definition, mode, err) < 0 || check_budget(spec, err) < 0 ||

@@ -48,8 +48,7 @@ static int copy_file(struct seeds *seeds, int home_fd, const char *path, const s
 	return 0;
 }
 
-/* These are the operator's own files, often links into a dotfiles repository, so links are
- * followed. */
+/* Links are followed: these are the operator's own files, often in a dotfiles repository. */
 static int copy_tree(struct seeds *seeds, int home_fd, const char *path, int depth,
                      struct error *err)
 {

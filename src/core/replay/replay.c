@@ -111,8 +111,14 @@ static void add_stored(struct replay *replay, const struct chronicle *chronicle,
 	AUTO_FREE char *path = home_recording(chronicle->home, info->run_id);
 	struct error why;
 	run->wall_ms = info->started_ms;
-	if (recording_open(&run->recording, path, &why) == 0)
+	const bool opened = recording_open(&run->recording, path, &why) == 0;
+	/* A headless client makes the file for a command that may never start. */
+	run->never_began = !opened && why.code == ENODATA && info->exit_code < 0 &&
+	                   info->state != AGENT_CRASHED;
+	if (opened)
 		run->wall_ms = run->recording->anchor.wall_ms;
+	else if (run->never_began)
+		run->problem = xstrdup("its command has not run");
 	else if (why.code != ENOENT)
 		run->problem = xstrdup(why.message);
 	else if (agent_state_is_end(info->state))
@@ -365,7 +371,7 @@ void replay_list_gaps(struct strlist *out, const struct replay *replay)
 	for (size_t i = 0; i < replay->agent_count; i++) {
 		for (size_t r = 0; r < replay->agents[i].run_count; r++) {
 			const struct replay_run *run = &replay->agents[i].runs[r];
-			if (!run->recording)
+			if (!run->recording && !run->never_began)
 				list_gap(out, &count, run, 0, run->problem);
 			for (size_t m = 0; run->recording && m < run->recording->mark_count; m++) {
 				const struct mark *mark = &run->recording->marks[m];

@@ -27,6 +27,7 @@ struct replay_run {
 	struct agent_info info;      /* as the catalog has it */
 	struct recording *recording; /* NULL if it cannot be played; then there is a problem */
 	char *problem;
+	bool never_began; /* that is the problem, so nothing is missing */
 	int64_t start_ms; /* on the replay's clock */
 	int64_t end_ms;
 	int64_t wall_ms;    /* at its start; 0 if unknown */

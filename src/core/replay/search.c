@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/param.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "core/home.h"
@@ -129,9 +129,11 @@ int search_chronicle(struct hits *out, const struct chronicle *chronicle,
 				return -1;
 			continue;
 		}
-		/* That old recordings are gone is no news. */
+		/* That old recordings are gone is no news, nor that an agent never began one. */
+		struct stat status;
 		AUTO_FREE char *path = home_recording(chronicle->home, run->run_id);
-		if (agent_state_is_end(run->state) && access(path, F_OK) == 0)
+		if (agent_state_is_end(run->state) && stat(path, &status) == 0 &&
+		    status.st_size > 0)
 			strlist_add(&out->gaps, why.message);
 	}
 	return 0;

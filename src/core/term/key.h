@@ -16,8 +16,7 @@ struct term_modes;
 #define KEYS_ENABLE "\033[?2004h\033[?1004h\033[>4;2m\033[>5u"
 #define KEYS_DISABLE "\033[<u\033[>4m\033[?1004l\033[?2004l"
 
-/* A key is a Unicode code point, or one of these. (ncurses has taken the names KEY_UP and so on.)
- */
+/* A key is a Unicode code point, or one of these. ncurses has taken the names KEY_UP and so on. */
 enum key_code {
 	KEYCODE_TAB = '\t',
 	KEYCODE_ENTER = '\r',
@@ -87,8 +86,7 @@ enum key_event_type {
 	INPUT_FOCUS,
 	INPUT_FOREGROUND, /* the terminal's answer to OSC 10 */
 	INPUT_BACKGROUND, /* to OSC 11 */
-	INPUT_ATTRIBUTES, /* to DA1, which all answer: asked last, it ends the wait for the others
-	                   */
+	INPUT_ATTRIBUTES, /* to DA1, which all answer: asked last, it ends the wait */
 };
 
 enum {

@@ -358,8 +358,11 @@ bool recording_is_one(int fd)
 static int refuse(int fd, const struct stat *status, struct error *err)
 {
 	int version = read_version(fd);
-	if (status->st_size == 0)
-		return error_set(err, "the file is empty");
+	if (status->st_size == 0) {
+		(void)error_set(err, "the file is empty");
+		err->code = ENODATA;
+		return -1;
+	}
 	if (version < 0)
 		return error_set(err, "it is not a recording");
 	if (version > CHUNK_VERSION)

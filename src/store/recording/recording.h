@@ -45,7 +45,8 @@ int recording_open_file(const char *path, struct error *err);
 /* Whether FD holds what looks like a recording, of any version, or the remains of one. */
 bool recording_is_one(int fd);
 
-/* Release *OUT with recording_close(). ERR's code is ENOENT if the file is missing. */
+/* Release *OUT with recording_close(). ERR's code is ENOENT for no file, ENODATA for an empty one.
+ */
 int recording_open(struct recording **out, const char *path, struct error *err);
 /* The same for FD, which it takes over whatever happens. NAME is for messages. */
 int recording_open_fd(struct recording **out, int fd, const char *name, struct error *err);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "core/config/config.h"
 #include "core/profile/definition.h"
 #include "store/agent_info.h"
 #include "tui/board.h"
@@ -206,7 +207,7 @@ static void form_free(struct view *view)
 static char *list_profiles(const struct config *config)
 {
 	AUTO_STRLIST struct strlist names = { 0 };
-	definition_list(&names, config);
+	definition_list(&names, config->profiles);
 	AUTO_FREE char *all = strlist_join(&names, ", ");
 	return xasprintf("none, or %s", all);
 }
