@@ -6,7 +6,8 @@ AM_CFLAGS = -std=gnu11 -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=
 AM_LDFLAGS = -Wl,--as-needed -Wl,--export-dynamic-symbol=mbedtls_x509_crt_parse_file
 ARFLAGS = cr
 
-EXTRA_DIST = .ci .clang-format .clang-tidy completions debian demo dev docs man profiles tests
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore completions debian demo dev docs man \
+	profiles tests
 
 # Those directories are copied whole, with whatever a build or a test has left in them.
 dist-hook:
