@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# The state that earlier versions wrote, in tests/stored, must open whole. `make` there tells its story.
+# shellcheck disable=SC2016,SC2154
+
+load helpers
+
+# for_each_archive CHECK: runs it in the stored repository, on a new copy of each archive.
+for_each_archive() {
+	local archive top
+	for archive in "$PADDOCK_TESTS"/stored/*.tar.gz; do
+		echo "in $archive"
+		top=$SCRATCH/$(basename "$archive" .tar.gz)
+		mkdir -p "$top/operator"
+		# The files are dated now, or retention would take the recordings and the undo record.
+		tar -C "$top/operator" -xpzf "$archive" --touch --no-same-owner --xattrs --xattrs-include='user.*'
+		# The state may lie anywhere, but it names the repository, which must be at /home/operator.
+		mv "$top/operator/.local/state/paddock" "$top/state"
+		mv "$top/operator/.config/paddock/config.yaml" "$top/state"
+		cp "$PADDOCK_BUILD/paddock" "$top/program"
+		export PADDOCK_HOME=$top/state
+		cd "$top/operator/shop" || return
+		"$1"
+		paddock quit
+		assert_equal "$(cat "$PADDOCK_HOME/stderr.log")" ''
+		assert_equal "$(sqlite3 "$PADDOCK_HOME/paddock.db" 'PRAGMA integrity_check; PRAGMA foreign_key_check')" ok
+	done
+}
+
+# paddock, as the stored operator runs it.
+old() {
+	unshare --user --map-current-user --keep-caps --mount sh -ec '
+		mount --bind "$0" /home
+		cd /home/operator/shop
+		HOME=/home/operator exec setpriv --inh-caps=-all --ambient-caps=-all "$0/program" "$@"' \
+		"${PADDOCK_HOME%/state}" "$@" 3>&-
+}
+
+# json FILTER COMMAND...
+json() { old "${@:2}" --json | jq -r "$1" | paste -sd '|'; }
+
+check_catalog() {
+	assert_equal "$(json '.[] | "\(.name) \(.state) \(.exit_code) \(.files) \(.unapplied) \(.profile)"' ls)" \
+		"layered interrupted null 3 true null|copied failed 3 4 true null|applied done 0 1 false null|writer done 0 1 true scribe"
+	assert_equal "$(json '.[] | "\(.id) \(.ending)"' sessions)" '1 quit'
+	assert_contains "$(json '"\(.event) \(.agent)"' log)" 'discard gone|'
+	assert_equal "$(old screen copied --check)" checked
+	run -0 old resource ls
+	assert_contains "$output" '└── docs'
+	assert_contains "$output" 'https://example.org/team/spec.git --ref v2 --subpath api'
+	assert_equal "$(json '.misses > 0' cache stats)" true
+	assert_equal "$(old boundary src ../docs/guide | xargs)" '/home/operator/shop /home/operator/docs'
+
+	# The repository's file is still trusted, and a new agent finds the store and a number.
+	assert_equal "$(old run --name new --strategy overlay -- cat .env README | xargs)" 'carried one two'
+	assert_equal "$(json '.[-1].id' ls)" 6
+}
+
+@test "stored agents, sessions, log, resources and trust are all there" { for_each_archive check_catalog; }
+
+check_recordings() {
+	old gc
+	assert_equal "$(old screen layered | xargs)" 'moved go replaced'
+	assert_equal "$(old replay gone --screen | xargs)" 'red 日本語'
+	assert_equal "$(json '.[].agent' search 'needle in')" gone
+	assert_equal "$(old export gone --format text | uniq -c | xargs)" '1 needle in the haystack 300000 hay 1 red 日本語'
+	old export gone >"$SCRATCH/cast"
+	assert_equal "$(head -n 1 "$SCRATCH/cast" | jq -c '[.width, .height]')" '[40,6]'
+	assert_contains "$(tail -n 3 "$SCRATCH/cast")" '[1;31mred'
+}
+
+@test "stored recordings replay, search and export" { for_each_archive check_recordings; }
+
+changes() { old diff "$@" | git apply --numstat --summary | tr -s '\t\n ' ' '; }
+
+check_work() {
+	old gc
+	assert_equal "$(json '.[] | .number' checkpoints copied)" '0|1|2'
+	assert_equal "$(changes copied --from 1)" '0 0 done 1 1 list create mode 100644 done '
+	assert_contains "$(changes layered)" 'rename src/main.c => lib/main.c (100%) create mode 100644 old/fresh delete mode 100644 old/stale'
+
+	old undo
+	assert_equal "$(git status --porcelain)" ''
+	local name
+	for name in applied copied layered writer; do old apply "$name"; done
+	assert_equal "$(git status --porcelain | xargs)" \
+		'M README M list D old/stale D src/main.c ?? done ?? lib/ ?? link ?? old/fresh ?? tool'
+	assert_equal "$(cat README lib/main.c old/fresh ../docs/guide | xargs)" 'one two int main; fresh the final text'
+	assert_equal "$(head -n 1 list) $(readlink link) $(od -An -tx1 tool | xargs)" 'first README 00 01 02'
+	test -x tool
+}
+
+@test "stored work can be reviewed, undone and applied" { for_each_archive check_work; }
+
+check_resume() {
+	assert_equal "$(old resume layered)" 'resumed with Move carried fresh README lib list old'
+	assert_contains "$(old resume copied)" 'resumed fast with Tool'
+	old resume writer --detach
+	old wait writer
+	assert_equal "$(old screen writer | xargs)" 'remembers the final text'
+
+	old apply layered --branch moved
+	assert_equal "$(git log --format=%s moved | paste -sd '|')" 'Uncommitted work of agent layered|Move|First commit'
+	old rollback copied 1
+	assert_equal "$(changes copied --from 1)" ''
+	old fork layered --at 0 --name twin --detach
+	old wait twin --state waiting --timeout "${DEADLINE_S}s"
+
+	local name
+	for name in applied copied layered twin writer; do old discard "$name" --force; done
+	test ! -e "$PADDOCK_HOME/stores"
+}
+
+@test "stored agents resume, branch, roll back, fork and go" { for_each_archive check_resume; }
