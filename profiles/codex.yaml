@@ -30,6 +30,9 @@ copy: [.codex/AGENTS.md, .codex/prompts, .codex/skills, .agents/skills]
 seeds:
   .codex/config.toml: |
     check_for_update_on_startup = false
+    # Each of these would ask for a host at every start.
+    analytics.enabled = false
+    features.plugins = false
     # Its own provider takes a key only from a file, where it would outlast the sandbox.
     model_provider = "{key_name}"
     model_providers.{key_name}.name = "OpenAI"
