@@ -39,9 +39,11 @@ class Gauge:
     samples: list[int] = field(default_factory=list)
 
     def judge(self) -> tuple[str, bool]:
-        """Caches and allocators warm up in the first quarter. Work in flight lifts single samples."""
+        """Caches warm up in the first quarter. A heap swings between levels, but a leak lifts them all."""
         quarter = len(self.samples) // 4
-        early, late = max(self.samples[quarter:2 * quarter]), min(self.samples[-quarter:])
+        before, after = self.samples[quarter:2 * quarter], self.samples[-quarter:]
+        early, late = min(((min(before), min(after)), (max(before), max(after))),
+                          key=lambda pair: pair[1] - pair[0])
         flat = self.growth is None or late - early <= self.growth
         flat &= self.ceiling is None or max(self.samples) <= self.ceiling
         bound = f"+{self.growth}" if self.ceiling is None else str(self.ceiling)

@@ -141,11 +141,10 @@ class Session:
                    lambda: f"the console does not show {pattern!r}:\n{self.tmux('capture-pane', '-p')}")
 
     def open_console(self) -> None:
-        self.console_pid = int(self.tmux(
-            "start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
-            "new-session", "-dP", "-F", "#{pane_pid}", "-x", "120", "-y", "40",
-            "env", "TERM=tmux-256color", str(self.program)))
+        shell_pid = int(self.tmux("new-session", "-dP", "-F", "#{pane_pid}", "-x", "120", "-y", "40", "sh", "-c",
+                                  'TERM=tmux-256color "$0"; echo "exit: $?"; read -r _', str(self.program)))
         self.await_console("paddock")
+        self.console_pid = next(descendants(shell_pid))
 
     def check_health(self) -> None:
         """With no command under way."""
@@ -164,9 +163,7 @@ class Session:
         self.run("quit")
         left = family & set(descendants(os.getpid()))
         expect(not left, f"quit left {[describe(pid) for pid in left]}")
-        ending = ("display", "-p", "#{pane_dead} #{pane_dead_status}")
-        await_true(lambda: self.tmux(*ending).split() == ["1", "0"],
-                   lambda: f"the console has not ended well:\n{self.tmux('capture-pane', '-p')}")
+        self.await_console("exit: 0")
         self.tmux("kill-server")
         self.await_no_process()
         expect(not (left_files := list((self.state / "tmp").iterdir())), f"quit left {left_files}")

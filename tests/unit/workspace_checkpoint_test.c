@@ -225,8 +225,8 @@ static void rollback_restores_exactly(UNUSED void **state)
 {
 	static const char *const steps[] = {
 		"rm -r src; echo file >src; chmod +x a.txt; mkdir -p x/y; echo z >x/y/z",
-		"rm src a.txt; mkdir src a.txt; echo c >src/c.txt; echo in >a.txt/in; ln -s src "
-		"link",
+		("rm src a.txt; mkdir src a.txt; echo c >src/c.txt; echo in >a.txt/in; "
+		 "ln -s src link"),
 		"rm -r x src deep/er; ln -s /tmp x; ln -sfn a.txt link",
 	};
 	static const int order[] = { 0, 2, 1, 3, 0, 3, 2, 0, 1 };
