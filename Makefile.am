@@ -335,7 +335,7 @@ libpaddock_a_SOURCES += \
 	src/cli/diff_print.h src/cli/discard.c src/cli/doctor.c src/cli/export.c src/cli/forward.c src/cli/gc.c \
 	src/cli/headless.c src/cli/headless.h src/cli/help.c src/cli/help.h src/cli/log.c \
 	src/cli/login.c src/cli/ls.c src/cli/ls.h src/cli/plan.c src/cli/print.c src/cli/print.h \
-	src/cli/replay.c src/cli/replay.h src/cli/resource.c src/cli/review_commands.h \
+	src/cli/replay.c src/cli/replay.h src/cli/resource.c \
 	src/cli/run.c src/cli/search.c src/cli/quit.c src/cli/quit.h src/cli/sessions.c \
 	src/cli/shell.c src/cli/subject.c src/cli/subject.h src/cli/trust.c src/cli/wait.c
 

@@ -7,9 +7,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/diff_print.h"
 #include "cli/print.h"
-#include "cli/review_commands.h"
 #include "cli/subject.h"
 #include "core/client/client.h"
 #include "core/client/control.h"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/print.h"
 #include "core/client/client.h"
 #include "core/config/config.h"

@@ -9,8 +9,6 @@
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/print.h"
-#include "cli/replay.h"
-#include "cli/review_commands.h"
 #include "tui/console.h"
 
 #define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })

@@ -89,6 +89,18 @@ static int run_to_the_end(struct client *client, const struct id_list *ids, stru
 	return status;
 }
 
+/* They differ from the tasks' if an earlier demo's agents are still there. */
+static char *list_names(const struct client *client, const struct id_list *ids)
+{
+	AUTO_AGENT_LIST struct agent_list agents = { 0 };
+	AUTO_STRLIST struct strlist names = { 0 };
+
+	launch_collect(&agents, client, ids);
+	for (size_t i = 0; i < agents.count; i++)
+		strlist_add(&names, agents.items[i].name);
+	return strlist_join(&names, " ");
+}
+
 static int demo(UNUSED const struct args *args, struct error *err)
 {
 	const bool headless = !print_is_interactive();
@@ -109,6 +121,9 @@ static int demo(UNUSED const struct args *args, struct error *err)
 		file_remove_tree(AT_FDCWD, top, &ignored);
 		return -1;
 	}
+
+	AUTO_FREE char *names = list_names(client, &ids);
+
 	if (headless) {
 		status = run_to_the_end(client, &ids, err);
 	} else {
@@ -121,8 +136,7 @@ static int demo(UNUSED const struct args *args, struct error *err)
 			err);
 	}
 	print_line("The demo's repository is %s", shop);
-	print_line(
-		"Its agents stay listed until you discard them: paddock discard --force NAME...");
+	print_line("To remove its agents: paddock discard --force %s", names);
 	return status;
 }
 

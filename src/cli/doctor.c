@@ -14,7 +14,7 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/print.h"
 #include "core/agent/spec.h"
 #include "core/config/config.h"

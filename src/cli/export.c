@@ -1,4 +1,6 @@
+/* paddock export. */
 #include "core/replay/export.h"
+#include "cli/commands.h"
 #include "cli/replay.h"
 #include "core/home.h"
 #include "core/replay/chronicle.h"

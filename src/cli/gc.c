@@ -1,10 +1,11 @@
+/* paddock gc. */
 #include <inttypes.h>
 
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/commands.h"
 #include "cli/print.h"
-#include "cli/review_commands.h"
 #include "core/client/client.h"
 #include "core/client/upkeep.h"
 #include "core/replay/retention.h"

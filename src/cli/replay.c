@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "cli/commands.h"
 #include "cli/print.h"
 #include "core/config/config.h"
 #include "core/home.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/print.h"
 #include "core/client/client.h"
 #include "core/resource/port.h"

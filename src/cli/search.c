@@ -1,10 +1,11 @@
+/* paddock search. */
 #include "core/replay/search.h"
 
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "cli/commands.h"
 #include "cli/print.h"
-#include "cli/replay.h"
 #include "core/home.h"
 #include "core/replay/chronicle.h"
 #include "core/replay/hits.h"

@@ -1,8 +1,9 @@
+/* paddock sessions. */
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "cli/commands.h"
 #include "cli/print.h"
-#include "cli/replay.h"
 #include "core/client/client.h"
 #include "core/replay/chronicle.h"
 

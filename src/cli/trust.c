@@ -1,5 +1,5 @@
 /* paddock trust. */
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/print.h"
 #include "core/client/client.h"
 #include "core/config/config.h"

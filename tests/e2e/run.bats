@@ -241,6 +241,7 @@ load helpers
 
 @test "the demo runs to its end without a terminal" {
 	TMPDIR=$SCRATCH run -0 paddock demo
+	local demo_output=$output
 	assert_contains "$output" 'scripted agent'
 	assert_contains "$output" '4 passed, 0 failed'
 	grep -qE '^fix-discount +done +\+1 -1' <<<"$output"
@@ -250,6 +251,8 @@ load helpers
 	run -1 ./test.sh
 	paddock apply fix-discount
 	./test.sh
+	eval "${demo_output##*To remove its agents: }"
+	assert_equal "$(paddock ls --json)" '[]'
 }
 
 @test "every command has help, and is in the manual" {
