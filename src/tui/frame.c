@@ -11,6 +11,7 @@
 enum {
 	MESSAGE_ROWS_MAX = 6,
 	TASK_ROWS_MAX = 3,
+	SIGN_COLS = 3,
 };
 
 static void draw_header(const struct frame *frame, struct pen pen)
@@ -33,10 +34,12 @@ static void draw_header(const struct frame *frame, struct pen pen)
 static void draw_note(struct canvas *canvas, struct rect *area, enum role role, const char *sign,
                       const char *text, int rows_max)
 {
-	const int rows = pen_wrap(NULL, rect_inset(*area, 3, 0), ROLE_TEXT, text);
+	const int width = area->width - SIGN_COLS - 1;
+	const int rows = pen_wrap(NULL, (struct rect){ .width = width }, ROLE_TEXT, text);
 	const struct rect note = rect_cut_bottom(area, MIN(rows, rows_max));
 	canvas_fill(canvas, note, (struct style){ 0 });
-	pen_wrap(canvas, rect_inset(note, 3, 0), ROLE_TEXT, text);
+	pen_wrap(canvas, (struct rect){ note.x + SIGN_COLS, note.y, width, note.height }, ROLE_TEXT,
+	         text);
 	canvas_tint(canvas, note, theme_style(ROLE_BAR));
 	struct pen pen = pen_at(canvas, rect_inset(note, 1, 0), 0);
 	pen.base = theme_style(ROLE_BAR);

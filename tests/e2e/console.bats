@@ -165,6 +165,23 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	await_screen '│ ✓ ending'
 }
 
+@test "an agent that finishes its turn unseen rings the bell, and other views say so" {
+	start_agent watched sleep 600
+	start_agent thinker sh -c 'printf "\033]7501;state=working\007"; read -r _
+		printf "my answer\033]7501;state=idle\007"; exec sleep 600'
+	open_console 80 24
+	await_screen 'thinker +working'
+	press d
+	await_screen 'all changes'
+	paddock send thinker go
+	await_screen '^ 1 unseen '
+	await bell_rang
+	press q
+	await_screen '●○ thinker'
+	press Tab
+	await_screen '│my answer'
+}
+
 @test "q asks: another key stays, d detaches, y quits" {
 	start_agent sleeper sh -c 'echo still here; exec sleep 600'
 	pid=$(agent_field sleeper pid)

@@ -66,7 +66,7 @@ static bool is_grid(const struct view *view)
 	return board_layout(const_desk_of(view)->board) == BOARD_GRID;
 }
 
-/* Those that wait come first; but from one of them, those that ended unseen get their turn. */
+/* Those that wait come first; but from one of them, those that finished unseen get their turn. */
 static const struct agent_info *next_in_need(const struct view *view)
 {
 	const struct board *board = const_desk_of(view)->board;

@@ -13,6 +13,7 @@ enum {
 struct attention_entry {
 	int64_t id;
 	enum agent_state state;
+	bool finished_turn;
 };
 
 static struct attention_entry *find(const struct attention *attention, int64_t id)
@@ -23,22 +24,30 @@ static struct attention_entry *find(const struct attention *attention, int64_t i
 	return NULL;
 }
 
+static bool has_finished_turn(const struct agent_info *agent)
+{
+	return badge_state(agent) == AGENT_IDLE && agent->unseen;
+}
+
 static void tell(struct attention *attention, const struct agent_info *agent, struct ui *ui)
 {
 	const enum agent_state state = badge_state(agent);
-	const bool bad = state == AGENT_CRASHED || state == AGENT_FAILED;
+	const bool notable = state == AGENT_WAITING || state == AGENT_DONE ||
+	                     state == AGENT_FAILED || state == AGENT_CRASHED ||
+	                     has_finished_turn(agent);
 	if (state == AGENT_CRASHED)
 		ui_say(ui, ROLE_BAD, "%s crashed%s%s", agent->name, agent->reason ? ": " : "",
 		       agent->reason ? agent->reason : "");
 
 	const int64_t now = clock_now_ms();
-	if ((!bad && state != AGENT_WAITING && state != AGENT_DONE) ||
-	    (agent->id == attention->typing_id && !agent->question) ||
+	if (!notable || (agent->id == attention->typing_id && !agent->question) ||
 	    (attention->rung_ms && now - attention->rung_ms < BELL_GAP_MS))
 		return;
 	attention->rung_ms = now;
 	/* Not its reason: the agent wrote that. */
-	AUTO_FREE char *text = xasprintf("%s: %s", agent->name, agent_state_names[state]);
+	AUTO_FREE char *text =
+		xasprintf("%s: %s", agent->name,
+	                  state == AGENT_IDLE ? "finished its turn" : agent_state_names[state]);
 	desktop_notify(text);
 }
 
@@ -51,9 +60,11 @@ void attention_note(struct attention *attention, const struct agent_info *agent,
 		entry = &attention->entries[attention->count++];
 		*entry = (struct attention_entry){ agent->id, AGENT_QUEUED };
 	}
-	if (ui && entry->state != badge_state(agent))
+	if (ui && (entry->state != badge_state(agent) ||
+	           entry->finished_turn != has_finished_turn(agent)))
 		tell(attention, agent, ui);
 	entry->state = badge_state(agent);
+	entry->finished_turn = has_finished_turn(agent);
 }
 
 void attention_forget(struct attention *attention, int64_t agent_id)

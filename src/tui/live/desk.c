@@ -127,10 +127,17 @@ static void desk_header(struct view *view, struct pen *pen)
 
 static bool desk_alert(struct view *view, struct pen *pen)
 {
-	const int waiting = count_in_state((struct desk *)view, AGENT_WAITING);
+	const struct desk *desk = (struct desk *)view;
+	const struct agent_list *agents = client_agents(desk->client);
+	const int waiting = count_in_state(desk, AGENT_WAITING);
+	int unseen = 0;
+	for (size_t i = 0; i < agents->count; i++)
+		unseen += agents->items[i].unseen;
 	if (waiting)
 		pen_printf(pen, ROLE_BADGE_WARNING, " %d waiting ", waiting);
-	return waiting;
+	else if (unseen)
+		pen_printf(pen, ROLE_BADGE, " %d unseen ", unseen);
+	return waiting || unseen;
 }
 
 static bool desk_banner(struct view *view, struct pen *pen)
