@@ -83,6 +83,7 @@ follow() {
 @test "profiles and configuration" {
 	follow docs/profiles.md
 	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["done","done"]'
+	printf 'cache:\n  max_entires: 500\n' >"$CONFIG"
 	follow docs/configuration.md
 }
 
