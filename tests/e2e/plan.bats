@@ -95,6 +95,8 @@ unproven failed its check failed'
 	refused '  - {name: a, command: x, budget: 1}' 3 'needs a profile'
 	refused '  - name: a\n    profile: claude\n    prompt: x\n    budget: 2,50' 6 'not US dollars'
 	refused '  - name: a\r\n    profile: claude # é\r\n    prompt: Fix bug #12 first' 5 'put the prompt in quotes'
+	refused "  - {name: a, command: x, check: $(printf %0131072d 0)}" 3 'longer than 127 KiB'
+	refused '  - {name: a, command: x, retries: 101}' 3 'at most 100'
 	refused "$(seq -f '  - {name: t%g, command: x}' 1000)" 1 'at most 1000 tasks'
 	assert_equal "$(paddock ls --json)" '[]'
 	finish_agent taken true

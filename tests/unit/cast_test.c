@@ -102,7 +102,8 @@ static void the_absurd_and_the_foreign_are_refused(UNUSED void **state)
 	assert_refused("\xff\xfe{", "UTF-16");
 	assert_refused("{'name': 'package'}", "no version number");
 	assert_refused("\n{'version': 2,\n oops}", "line 3");
-	assert_refused("{'version': 4}", "version 4");
+	assert_refused("\n{'version': 4}", "line 2: it is asciicast version 4");
+	assert_refused("{'version': '2'}", "without quotes");
 	assert_refused("{'version': 2, 'width': null, 'height': 3}",
 	               "numbers for width and height");
 	assert_refused("{'version': 2, 'width': 99999999999999999999, 'height': 3}",

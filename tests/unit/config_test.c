@@ -118,6 +118,8 @@ static void a_bad_file_names_its_line_and_cause(UNUSED void **state)
 		{ "recordings: {max_age: 0}", "must be more than 0" },
 		{ "theme: drak", "did you mean \"dark\"?" },
 		{ "cache:\n  max_age:\xc2\xa0 1s\n  max_rss: 0", ":2: a no-break space" },
+		{ "cache:\n\xc2\xa0\xc2\xa0max_age: 1s", ":2: a no-break space" },
+		{ "```yaml\ntheme: dark\n```", ":1: remove Markdown's ``` lines" },
 		{ "- cache", "not a list" },
 		{ "carry: [../x]", "cannot carry \"../x\"" },
 		{ "carry:\n- a\n- /etc", ":3: carry: cannot carry" },
@@ -186,7 +188,8 @@ static void what_passes_a_limit_is_refused(UNUSED void **state)
 		{ "head -c 900000 /dev/zero | tr '\\0' '['", "nested more than 32 deep" },
 		{ "seq -f 'k%g: 1' 1001", "more than 1000 keys" },
 		{ "seq -f '- &a%g 1' 1001", "more than 1000 anchors" },
-		{ "echo carry:; seq -f '- %g' 1001", "more than 1000 paths" },
+		{ "echo carry:; seq -f '- %g' 1001", "more than 1000 items in one list" },
+		{ "seq -f '%%TAG !a%g! b' 60000", ":101: more than 100 lines start with %" },
 		{ "echo '- &a0 x'; for n in $(seq 20); do p=$((n-1)); echo \"- &a$n "
 		  "[*a$p,*a$p,*a$p]\"; done",
 		  "more than 50000 values" },

@@ -134,9 +134,6 @@ static int read_carry(struct strlist *out, const struct node *node, struct error
 
 	if (node_texts(&paths, node, err) < 0)
 		return -1;
-	if (paths.count > CONFIG_CARRY_MAX)
-		return node_error(err, node, "more than %d paths; carry their directory instead",
-		                  CONFIG_CARRY_MAX);
 	for (size_t i = 0; i < paths.count; i++) {
 		if (add_carried(out, paths.items[i], node->count ? node->items[i] : node, err) < 0)
 			return -1;

@@ -14,10 +14,6 @@ struct progress;
 
 #define CONFIG_REPOSITORY_FILE ".paddock.yaml"
 
-enum {
-	CONFIG_CARRY_MAX = 1000 /* paths in one file */
-};
-
 enum config_theme {
 	CONFIG_THEME_AUTO,
 	CONFIG_THEME_DARK,

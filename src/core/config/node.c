@@ -122,6 +122,8 @@ int node_texts(struct strlist *out, const struct node *node, struct error *err)
 		return 0;
 	if (node->kind == NODE_MAP)
 		return node_error(err, node, "expected a list, such as [a, b]");
+	if (node->count > NODE_TEXTS_MAX)
+		return node_error(err, node, "more than %d items in one list", NODE_TEXTS_MAX);
 	if (node->kind == NODE_TEXT)
 		strlist_add(out, node->text);
 	for (size_t i = 0; i < node->count; i++) {

@@ -20,8 +20,10 @@ struct strlist;
 enum {
 	NODE_FILE_BYTES_MAX = 1 << 20,
 	NODE_DEPTH_MAX = 32,
-	NODE_KEYS_MAX = 1000, /* in one map */
+	NODE_KEYS_MAX = 1000,  /* in one map */
+	NODE_TEXTS_MAX = 1000, /* in one list, for node_texts() */
 	NODE_ANCHORS_MAX = 1000,
+	NODE_DIRECTIVES_MAX = 100,
 	/* These two count what aliases stand for. */
 	NODE_COUNT_MAX = 50000,
 	NODE_TEXT_BYTES_MAX = 8 << 20,

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/units.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define UTF8_BOM "\xef\xbb\xbf"
 
 struct anchor {
@@ -67,13 +68,19 @@ static int line_at(const struct reader *reader, size_t offset)
 	return line;
 }
 
+static int refuse_no_break_space(struct reader *reader, int line)
+{
+	return fail_at(reader, line, "a no-break space is no space to YAML; type a plain one");
+}
+
 static int fail_syntax(struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	const char *problem = parser->problem ? parser->problem : "out of memory";
 	const int line = (int)parser->problem_mark.line + 1;
 	const int start_line = (int)parser->context_mark.line + 1;
-	const char *odd_space = memmem(reader->bytes, reader->len, "\xc2\xa0", 2);
+	const char *odd_space =
+		memmem(reader->bytes, reader->len, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
 
 	if (parser->error == YAML_READER_ERROR)
 		return fail_at(reader, line_at(reader, parser->problem_offset),
@@ -82,11 +89,14 @@ static int fail_syntax(struct reader *reader)
 	const int odd_line = odd_space ? line_at(reader, (size_t)(odd_space - reader->bytes)) : -1;
 
 	if (odd_line == line || odd_line == line - 1)
-		return fail_at(reader, odd_line,
-		               "a no-break space is no space to YAML; type a plain one");
+		return refuse_no_break_space(reader, odd_line);
 	if (strstr(problem, "tab character") ||
 	    (parser->buffer.pointer && *parser->buffer.pointer == '\t'))
 		return fail_at(reader, line, "YAML allows no tab here; use spaces");
+	if (parser->buffer.pointer && *parser->buffer.pointer == '`')
+		return fail_at(
+			reader, line,
+			"remove Markdown's ``` lines, and put text that starts with ` in quotes");
 	if (parser->context &&
 	    (strstr(parser->context, "alias") || strstr(parser->context, "anchor")))
 		return fail_at(reader, line, "put text that starts with * or & in quotes");
@@ -275,6 +285,8 @@ static int read_pair(struct reader *reader, struct node *map)
 		               "a key must be a word; put text that starts with { or [ in quotes");
 	if (scalar_text(&key, reader) < 0)
 		return -1;
+	if (strstr(key, NO_BREAK_SPACE))
+		return refuse_no_break_space(reader, line);
 
 	const struct node *twin = node_get(map, key);
 
@@ -364,6 +376,24 @@ static int read_stream(struct reader *reader, struct node *root)
 	return -1;
 }
 
+/* libyaml compares each with all before it, and gives no event until the last. */
+static int check_directives(struct reader *reader)
+{
+	int count = 0;
+	char before = '\n';
+
+	for (size_t at = 0; at < reader->len; at++) {
+		count += reader->bytes[at] == '%' && strchr("\n\r", before);
+		if (count > NODE_DIRECTIVES_MAX)
+			return fail_at(reader, line_at(reader, at),
+			               "more than %d lines start with %%", NODE_DIRECTIVES_MAX);
+		/* Passes over the other half of a character in UTF-16. */
+		if (reader->bytes[at])
+			before = reader->bytes[at];
+	}
+	return 0;
+}
+
 /* libyaml knows UTF-16 only by its BOM. Without one, the first character's zero byte tells. */
 static void guess_encoding(struct reader *reader)
 {
@@ -390,7 +420,7 @@ int node_parse(struct node **out, const char *file, const void *bytes, size_t le
 	if (len >= strlen(UTF8_BOM) && memcmp(bytes, UTF8_BOM, strlen(UTF8_BOM)) == 0)
 		reader.passed_bytes = strlen(UTF8_BOM);
 
-	const int status = read_stream(&reader, root);
+	const int status = check_directives(&reader) < 0 ? -1 : read_stream(&reader, root);
 
 	yaml_event_delete(&reader.event);
 	yaml_parser_delete(&reader.parser);

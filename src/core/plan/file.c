@@ -31,6 +31,16 @@ static size_t find_task(const struct plan_file *plan, const char *name)
 	return index;
 }
 
+static int read_argument(char **out, const struct node *node, struct error *err)
+{
+	if (node_text(out, node, err) < 0)
+		return -1;
+	if (*out && strlen(*out) > PLAN_ARGUMENT_BYTES_MAX)
+		return node_error(err, node, "longer than %s; put it in a file, and name that",
+		                  units_size(PLAN_ARGUMENT_BYTES_MAX).text);
+	return 0;
+}
+
 static int read_work(struct agent_spec *spec, const struct node *task, struct error *err)
 {
 	const struct node *command = node_get(task, "command");
@@ -38,7 +48,8 @@ static int read_work(struct agent_spec *spec, const struct node *task, struct er
 	AUTO_FREE char *script = NULL;
 
 	if (node_text(&spec->profile, node_get(task, "profile"), err) < 0 ||
-	    node_text(&spec->prompt, prompt, err) < 0 || node_text(&script, command, err) < 0)
+	    read_argument(&spec->prompt, prompt, err) < 0 ||
+	    read_argument(&script, command, err) < 0)
 		return -1;
 	if (script && (spec->profile || spec->prompt))
 		return node_error(err, command,
@@ -96,7 +107,7 @@ static int read_task(struct draft *draft, const struct node *task, struct error 
 		return node_blame(err, node_get(task, "name"));
 	if (read_work(spec, task, err) < 0 ||
 	    node_texts(&draft->with, node_get(task, "with"), err) < 0 ||
-	    node_text(&spec->check, node_get(task, "check"), err) < 0 ||
+	    read_argument(&spec->check, node_get(task, "check"), err) < 0 ||
 	    node_count(&spec->retries, node_get(task, "retries"), err) < 0 ||
 	    node_texts(&spec->needs, node_get(task, "needs"), err) < 0 ||
 	    node_texts(&draft->env, node_get(task, "env"), err) < 0 ||

@@ -13,7 +13,9 @@ struct node;
 struct progress;
 
 enum {
-	PLAN_RETRIES_MAX = 100
+	PLAN_RETRIES_MAX = 100,
+	PLAN_ARGUMENT_BYTES_MAX = 127
+	                          << 10, /* Linux passes a program no more than 128 KiB in one */
 };
 
 /* All zeroes is safe to free. */

@@ -148,6 +148,8 @@ static int begin(struct cast *cast, const json_t *header, struct error *err)
 {
 	const json_t *version = json_object_get(header, "version");
 	double number = json_number_value(version);
+	if (json_is_string(version))
+		return error_set(err, "an asciicast's version is a number, without quotes");
 	if (!json_is_number(version))
 		return error_set(err, "it is not an asciicast: its header has no version number");
 	if (number != 1 && number != 2 && number != 3)
@@ -286,8 +288,10 @@ static int convert(struct cast *cast, struct error *err)
 		                 units_size(CAST_BYTES_MAX).text);
 
 	json_auto_t *header = NULL;
-	if (read_header(&header, cast, err) < 0 || begin(cast, header, err) < 0)
+	if (read_header(&header, cast, err) < 0)
 		return -1;
+	if (begin(cast, header, err) < 0)
+		return error_wrap(err, "line %ld", cast->line_number);
 	if (cast->version == 1 && take_frames(cast, json_object_get(header, "stdout"), err) < 0)
 		return -1;
 	int found;
