@@ -48,9 +48,12 @@ static size_t next_child(const struct arrangement *all, size_t parent, size_t fr
 static void place(struct arrangement *all, size_t index, int depth, uint32_t open_branches)
 {
 	all->placed[index] = true;
-	all->lineup->entries[all->lineup->count++] = (struct lineup_entry){
-		.agent = all->agents[index], .depth = depth, .open_branches = open_branches
-	};
+	all->lineup->entries[all->lineup->count++] =
+		(struct lineup_entry){ .agent = all->agents[index],
+		                       .has_branch = depth < DEPTH_MAX &&
+		                                     next_child(all, index, 0) < all->count,
+		                       .depth = depth,
+		                       .open_branches = open_branches };
 	depth = MIN(depth + 1, DEPTH_MAX);
 	for (size_t child = next_child(all, index, 0); child < all->count;) {
 		const size_t next = next_child(all, index, child + 1);
@@ -216,7 +219,7 @@ static void draw_second_row(struct pen pen, const struct lineup_entry *entry,
 	const struct agent_info *agent = entry->agent;
 	const struct badge_stat stat = badge_stat(agent);
 	draw_branches(&pen, entry, false);
-	pen_space(&pen, 2);
+	pen_cell(&pen, 2, ROLE_MUTED, entry->has_branch ? theme_glyph(GLYPH_VERTICAL) : "");
 	if (columns.stat_below && agent->files > 0) {
 		pen_right(&pen, ROLE_REMOVED, stat.removed);
 		pen_column_right(&pen, 1);

@@ -10,6 +10,7 @@
 struct lineup_entry {
 	const struct agent_info *agent;
 	bool heads_group;
+	bool has_branch; /* the next entry hangs under its sign */
 	int depth;
 	uint32_t open_branches; /* bit N: at depth N + 1 a later sibling follows */
 };

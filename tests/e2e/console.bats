@@ -295,3 +295,19 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	await_screen 'exit: 0'
 	screen_shows 'Signed in'
 }
+
+@test "agents that crash one after the other each get their last figures" {
+	local busy='echo x >new; while echo busy; do sleep 0.05; done' early late
+	start_agent early sh -c "$busy"
+	start_agent late sh -c "$busy"
+	await_output early busy
+	await_output late busy
+	early=$(agent_field early worker_pid) late=$(agent_field late worker_pid)
+	PADDOCK_FAULT=$(hold workspace.list) open_console 120 24
+	kill -KILL "$early"
+	await_held workspace.list
+	kill -KILL "$late"
+	await_screen '✗ late +crashed'
+	settled() { rm -f "$SCRATCH"/*.held && screen_shows 'late +crashed +\+1 -0'; }
+	await settled
+}

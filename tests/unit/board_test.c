@@ -124,6 +124,7 @@ static void a_plan_is_a_tree(UNUSED void **state)
 	assert_contains(strstr(text, "build"), "│ ├ ○ test ");
 	assert_contains(strstr(text, "test"), "│ └ · deploy ");
 	assert_contains(strstr(text, "└ · deploy"), "│ └ ○ lint ");
+	assert_contains(strstr(draw(80, 24), "test"), "│ │ │ make ");
 }
 
 static void marks_are_words_where_there_is_room(UNUSED void **state)

@@ -201,24 +201,33 @@ static void desk_move(struct view *view, enum motion motion)
 		board_move(board, motion);
 }
 
+static void start_settling(struct desk *desk);
+
 static void on_settled(void *context, UNUSED const struct fields *result, const struct error *err)
 {
 	struct desk *desk = context;
 	desk->settling = NULL;
 	if (err)
 		ui_say(desk->view.ui, ROLE_WARNING, "%s", err->message);
+	else if (desk->settle_again)
+		start_settling(desk);
 }
 
-/* A quit or a crash puts off an agent's last checkpoint, and so its figures, until `ls`. */
-static void settle(struct desk *desk, const struct agent_info *agent)
+static void start_settling(struct desk *desk)
 {
 	const struct job_spec spec = { .done = on_settled, .context = desk };
 	const char *const args[] = { "ls", NULL };
 	struct error err;
-	if (!agent->stale || !agent_state_is_end(agent->state) || desk->settling)
-		return;
-	if (job_start_command(&desk->settling, ui_base(desk->view.ui), args, &spec, &err) < 0)
-		on_settled(desk, NULL, &err);
+	desk->settle_again = desk->settling;
+	if (!desk->settling &&
+	    job_start_command(&desk->settling, ui_base(desk->view.ui), args, &spec, &err) < 0)
+		ui_say(desk->view.ui, ROLE_WARNING, "%s", err.message);
+}
+
+/* A quit or a crash puts off an agent's last checkpoint, and so its figures, until `ls`. */
+static bool is_unsettled(const struct agent_info *agent)
+{
+	return agent->stale && agent_state_is_end(agent->state);
 }
 
 static void take_list(struct desk *desk)
@@ -245,8 +254,8 @@ static void on_agent(struct desk *desk, const struct agent_info *agent)
 		desk->newest_id = agent->id;
 	attention_note(&desk->attention, agent, desk->view.ui);
 	/* Not during a quit, which that command would outlive. */
-	if (agent->state != AGENT_INTERRUPTED)
-		settle(desk, agent);
+	if (is_unsettled(agent) && agent->state != AGENT_INTERRUPTED)
+		start_settling(desk);
 	take_list(desk);
 	if (is_new && desk->follow_newest && ui_top(desk->view.ui) == &desk->view)
 		board_select(desk->board, agent->id);
@@ -260,7 +269,8 @@ static void take_first_list(struct desk *desk, int64_t wanted_id)
 	for (size_t i = 0; i < list->count; i++) {
 		const struct agent_info *agent = &list->items[i];
 		attention_note(&desk->attention, agent, NULL);
-		settle(desk, agent);
+		if (is_unsettled(agent) && !desk->settling)
+			start_settling(desk);
 		desk->newest_id = MAX(desk->newest_id, agent->id);
 		if (!wanted_id && !agent_state_is_end(agent->state))
 			wanted_id = agent->id;

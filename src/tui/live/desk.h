@@ -28,7 +28,8 @@ struct desk {
 	struct screens *screens;
 	struct conflicts *conflicts;
 	struct attention attention;
-	struct job *settling;
+	struct job *settling; /* `paddock ls`, for the checkpoints that it takes */
+	bool settle_again;    /* one more agent has come to need that since it began */
 
 	int64_t newest_id;  /* of any agent yet seen */
 	bool follow_newest; /* the next new one is the operator's own: select it */

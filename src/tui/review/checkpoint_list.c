@@ -1,5 +1,6 @@
 #include "tui/review/checkpoint_list.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -48,7 +49,9 @@ void checkpoint_list_read(struct checkpoint_list *list, const struct home *home,
 	checkpoint_list_free(list);
 	list->scroll.cursor = list->scroll.count = 0;
 	if (workspace_set_open(&set, home, agent_id, WORKSPACE_READ, &err) < 0) {
-		list->error = xstrdup(err.message);
+		list->error = xstrdup(err.code == ENOENT ? "This agent has no checkpoints: it was "
+		                                           "discarded, or has not started."
+		                                         : err.message);
 		return;
 	}
 	list->count = list->scroll.count = set->checkpoint_count;
