@@ -16,6 +16,7 @@
 #include "core/worker/viewers.h"
 
 enum {
+	READ_BYTES = 4 << 10, /* the size of a terminal's own buffer */
 	CHUNK_BYTES = 32 << 10,
 	/* More than a terminal holds, and an end to it if a leftover process writes on. */
 	DRAIN_CHUNKS_MAX = 64,
@@ -31,7 +32,6 @@ struct pump {
 	struct event *readable;
 	struct event *retry_timer;
 	uint64_t output_bytes;
-	char chunk[CHUNK_BYTES];
 };
 
 static void answer_queries(struct pump *pump)
@@ -45,25 +45,31 @@ static void answer_queries(struct pump *pump)
 		pty_write(pump->pty, replies.data, replies.len, &ignored);
 }
 
-/* Gives 0 after a full chunk, else the errno that ended it: EAGAIN when there is no more for now.
+/*
+ * Gives 0 after a full chunk, else the errno that ended it: EAGAIN when there is no more for now.
+ *
+ * A terminal buffers only a few reads. Each is dealt with at once, while the agent and the kernel
+ * prepare the next; a longer pause would stop them.
  */
 static int move_chunk(struct pump *pump)
 {
 	struct worker *worker = pump->worker;
+	char bytes[READ_BYTES];
 	size_t len = 0;
 	int code = fault_point("worker.read");
 
 	while (len < CHUNK_BYTES && !code) {
-		const ssize_t got = read(pty_fd(pump->pty), pump->chunk + len, CHUNK_BYTES - len);
+		const ssize_t got = read(pty_fd(pump->pty), bytes, sizeof(bytes));
 
-		if (got > 0)
+		if (got > 0) {
+			tape_output(worker->tape, bytes, (size_t)got);
 			len += (size_t)got;
-		else if (got == 0 || errno != EINTR)
+		} else if (got == 0 || errno != EINTR) {
 			code = got == 0 ? EIO : errno;
+		}
 	}
 	if (len > 0) {
 		pump->output_bytes += len;
-		tape_output(worker->tape, pump->chunk, len);
 		answer_queries(pump);
 		viewers_changed(worker->viewers);
 		status_note_output(worker->status);

@@ -23,7 +23,8 @@ enum {
 	SLOW_BLOCK_KEYFRAMES = 8,
 	/* After a block that filled this fast, the agent's time counts for more than the disk. */
 	FLOOD_BLOCK_MS = 100,
-	FLOOD_LEVEL = -5,
+	FLOOD_LEVEL = -20,
+	FLOOD_CHUNK_BYTES = 8 << 10, /* compressed before the agent has filled its terminal */
 	USUAL_LEVEL = 1,
 	PENDING_MAX = 16 << 10, /* for each of timings, marks and index entries */
 	INDEX_SPAN_MIN = 64 << 10,
@@ -56,6 +57,7 @@ struct appender {
 	struct buffer chunks;
 
 	bool has_block;
+	bool floods;
 	int64_t block_offset;
 	int64_t block_ms;
 	int64_t block_position;
@@ -234,7 +236,8 @@ int appender_output(struct appender *appender, int64_t time_ms, const void *byte
 	struct pending *pending = &appender->pending;
 	int result = 0;
 	assert(len <= CHUNK_RAW_MAX);
-	if (pending->output.len + len > CHUNK_RAW_MAX || pending->timings.len > PENDING_MAX)
+	if (pending->output.len + len > (appender->floods ? FLOOD_CHUNK_BYTES : CHUNK_RAW_MAX) ||
+	    pending->timings.len > PENDING_MAX)
 		result = appender_flush(appender, err);
 	appender->anchor.position += (int64_t)len;
 	if (!appender->has_block)
@@ -359,10 +362,11 @@ static int write_keyframe(struct appender *appender, int64_t time_ms, const stru
 	if (appender->size == 0)
 		appender->head_size = (int64_t)appender->chunks.len;
 	ZSTD_CCtx_reset(appender->zstd, ZSTD_reset_session_only);
-	bool floods = appender->anchor.position - appender->block_position >= BLOCK_OUTPUT_BYTES &&
-	              time_ms - appender->block_ms < FLOOD_BLOCK_MS;
+	appender->floods =
+		appender->anchor.position - appender->block_position >= BLOCK_OUTPUT_BYTES &&
+		time_ms - appender->block_ms < FLOOD_BLOCK_MS;
 	ZSTD_CCtx_setParameter(appender->zstd, ZSTD_c_compressionLevel,
-	                       floods ? FLOOD_LEVEL : USUAL_LEVEL);
+	                       appender->floods ? FLOOD_LEVEL : USUAL_LEVEL);
 	for (size_t done = 0; done < keyframe->len;) {
 		size_t len = MIN(keyframe->len - done, CHUNK_RAW_MAX);
 		pack_number(&appender->payload, (int64_t)(keyframe->len - done));
