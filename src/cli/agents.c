@@ -112,21 +112,27 @@ const struct command send_command = {
 
 static int stop(const struct args *args, struct error *err)
 {
-	AUTO_SUBJECT struct subject subject = { 0 };
+	AUTO_CLIENT struct client *client = NULL;
+	AUTO_AGENT_LIST struct agent_list chosen = { 0 };
 
-	if (subject_open(&subject, args, err) < 0)
+	if (client_open(&client, &print_progress, err) < 0 ||
+	    subject_find_all(&chosen, client, &args->operands, err) < 0)
 		return -1;
-	progress_step(&print_progress, "stopping %s", subject.agent.name);
-	return control_stop(subject.client, subject.agent.id, args_has(args, "force"), err);
+	for (size_t i = 0; i < chosen.count; i++) {
+		progress_step(&print_progress, "stopping %s", chosen.items[i].name);
+		if (control_stop(client, chosen.items[i].id, args_has(args, "force"), err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 const struct command stop_command = {
 	.name = "stop",
-	.operands = "NAME",
+	.operands = "NAME...",
 	.summary = "interrupt an agent, and kill it if it does not end",
 	.details = "Returns once it has ended. Its work is kept, and it can be resumed.",
 	.options = (const struct option_spec[]){ { "force", NULL, "kill it at once" }, { 0 } },
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = OPERANDS_ANY,
 	.run = stop,
 };

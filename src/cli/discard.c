@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/diff_print.h"
 #include "cli/print.h"
+#include "cli/subject.h"
 #include "core/client/client.h"
 #include "core/client/control.h"
 #include "core/review/diff.h"
@@ -115,21 +116,6 @@ static int find_ended(struct agent_list *out, struct client *client, struct erro
 	return 0;
 }
 
-/* All are looked up before any is discarded, so that a mistyped name costs nothing. */
-static int find_named(struct agent_list *out, struct client *client, const struct strlist *names,
-                      struct error *err)
-{
-	for (size_t i = 0; i < names->count; i++) {
-		AUTO_AGENT_INFO struct agent_info agent = { 0 };
-
-		if (control_find(&agent, client, names->items[i], err) < 0)
-			return -1;
-		if (!agent_list_find(out, agent.id))
-			agent_info_copy(agent_list_add(out), &agent);
-	}
-	return 0;
-}
-
 static int discard_one(struct client *client, struct agent_info *agent, const struct args *args,
                        struct error *err)
 {
@@ -167,7 +153,7 @@ static int discard(const struct args *args, struct error *err)
 		return command_misuse(err, "discard takes either names or --ended");
 	if (client_open(&client, &print_progress, err) < 0 ||
 	    (sweeping ? find_ended(&chosen, client, err)
-	              : find_named(&chosen, client, &args->operands, err)) < 0)
+	              : subject_find_all(&chosen, client, &args->operands, err)) < 0)
 		return -1;
 	for (size_t i = 0; i < chosen.count; i++) {
 		if (discard_one(client, &chosen.items[i], args, err) < 0) {

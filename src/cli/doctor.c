@@ -27,6 +27,8 @@
 #include "core/sandbox/sandbox.h"
 #include "store/integrity.h"
 #include "tui/console.h"
+#include "tui/keymap.h"
+#include "tui/keymaps.h"
 
 enum {
 	LOW_SPACE_BYTES = 256 << 20
@@ -115,13 +117,22 @@ static void check_store(struct patient *patient)
 		report(patient, VERDICT_FAILED, "store", "%s", err.message);
 }
 
+/* Otherwise only the console would find a mistake in them. */
+static int check_keys(const struct config *config, struct error *err)
+{
+	const int status = keymap_configure(config, keymaps, err);
+
+	keymap_configure(NULL, keymaps, NULL);
+	return status;
+}
+
 static void check_config(struct patient *patient)
 {
 	const char *path = patient->home.config_file;
 	struct error err;
 
 	patient->has_config = config_load(&patient->config, &patient->home, &err) == 0;
-	if (patient->has_config)
+	if (patient->has_config && check_keys(&patient->config, &err) == 0)
 		report(patient, VERDICT_OK, "configuration", "%s%s",
 		       access(path, F_OK) == 0 ? "" : "the defaults; there is no ", path);
 	else

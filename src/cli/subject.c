@@ -16,3 +16,17 @@ void subject_close(struct subject *subject)
 	client_close(&subject->client);
 	agent_info_free(&subject->agent);
 }
+
+int subject_find_all(struct agent_list *out, struct client *client, const struct strlist *names,
+                     struct error *err)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		AUTO_AGENT_INFO struct agent_info agent = { 0 };
+
+		if (control_find(&agent, client, names->items[i], err) < 0)
+			return -1;
+		if (!agent_list_find(out, agent.id))
+			agent_info_copy(agent_list_add(out), &agent);
+	}
+	return 0;
+}

@@ -14,3 +14,8 @@ struct subject {
 /* Release *OUT, zeroed at first, either way. */
 int subject_open(struct subject *out, const struct args *args, struct error *err);
 void subject_close(struct subject *subject);
+
+/* Adds the agent of each of NAMES, once. Do this before acting on any, so that a typo costs
+ * nothing. */
+int subject_find_all(struct agent_list *out, struct client *client, const struct strlist *names,
+                     struct error *err);

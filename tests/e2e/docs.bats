@@ -136,11 +136,7 @@ follow() {
 		for block in "$SCRATCH"/blocks/*.yaml; do
 			[[ -e $block && $page != */plans.md ]] || continue
 			cp "$block" "$CONFIG"
-			# On a terminal, so that the console's keys are checked too.
-			open_terminal 120 40 'paddock doctor && paddock'
-			await_screen 'q quit'
-			tmx kill-session
-			await eval '! tmx has-session'
+			paddock doctor
 			count=$((count + 1))
 		done
 	done

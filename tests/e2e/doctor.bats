@@ -16,6 +16,12 @@ assert_row() { grep -qE -- "$1" <<<"$output" || fail "no row matches '$1':" "$ou
 	assert_equal "$(find "$PADDOCK_HOME" -name 'doctor-*')" ""
 }
 
+@test "doctor finds a mistake in the console's keys" {
+	configure <<<'keys: {qiut: Q}'
+	run -1 paddock doctor
+	assert_row '^FAILED +configuration .*qiut'
+}
+
 @test "doctor names each missing program" {
 	run -1 env PATH="$SCRATCH/bin" "$PADDOCK_BUILD/paddock" doctor
 	assert_row '^FAILED +git .*apt install git'

@@ -128,6 +128,15 @@ load helpers
 	await nothing_survives
 }
 
+@test "stop takes several names, and none if one is mistyped" {
+	start_agent one sleep "$MARK"
+	start_agent two sleep "$MARK"
+	run -1 paddock stop one tow
+	assert_contains 'working idle' "$(agent_field one state)"
+	paddock stop one two
+	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["stopped","stopped"]'
+}
+
 @test "discard asks before it stops a running agent" {
 	start_agent busy sleep "$MARK"
 	open_terminal 80 10 'paddock discard busy; echo "first: $?"; paddock discard busy'
