@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
 
@@ -18,6 +19,7 @@ enum {
 struct removal {
 	int top_fd;
 	unsigned moved;
+	int64_t deadline_ms;
 };
 
 int file_read(struct buffer *out, int dir_fd, const char *path, size_t max_bytes, struct error *err)
@@ -88,6 +90,10 @@ static int remove_entry(struct removal *removal, int dir_fd, const char *name, i
 {
 	struct stat st;
 
+	if (clock_now_ms() > removal->deadline_ms) {
+		errno = ETIMEDOUT;
+		return -1;
+	}
 	if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
 		return 0;
 	if (errno != EISDIR || fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
@@ -119,7 +125,12 @@ static int remove_entry(struct removal *removal, int dir_fd, const char *name, i
 
 int file_remove_tree(int dir_fd, const char *path, struct error *err)
 {
-	struct removal removal = { .top_fd = -1 };
+	return file_remove_tree_by(dir_fd, path, INT64_MAX, err);
+}
+
+int file_remove_tree_by(int dir_fd, const char *path, int64_t deadline_ms, struct error *err)
+{
+	struct removal removal = { .top_fd = -1, .deadline_ms = deadline_ms };
 
 	if (remove_entry(&removal, dir_fd, path, 0) < 0)
 		return error_sys(err, "cannot remove %s", path);

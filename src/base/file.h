@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct buffer;
@@ -26,3 +27,5 @@ int file_make_dirs(int dir_fd, const char *path, mode_t mode, struct error *err)
  * symlink. A missing PATH is success.
  */
 int file_remove_tree(int dir_fd, const char *path, struct error *err);
+/* The same, but gives up with ETIMEDOUT once clock_now_ms() has passed DEADLINE_MS. */
+int file_remove_tree_by(int dir_fd, const char *path, int64_t deadline_ms, struct error *err);

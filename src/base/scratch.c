@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -71,6 +71,11 @@ static bool claim(int *lock_fd, int root_fd, const char *name)
 
 int scratch_sweep(const char *root, struct error *err)
 {
+	return scratch_sweep_by(root, INT64_MAX, err);
+}
+
+int scratch_sweep_by(const char *root, int64_t deadline_ms, struct error *err)
+{
 	AUTO_DIR DIR *dir = fd_open_dir(AT_FDCWD, root);
 	struct error later;
 	int status = 0;
@@ -81,7 +86,8 @@ int scratch_sweep(const char *root, struct error *err)
 		AUTO_FD int lock_fd = -1;
 
 		if (claim(&lock_fd, dirfd(dir), entry->d_name) &&
-		    file_remove_tree(dirfd(dir), entry->d_name, status ? &later : err) < 0)
+		    file_remove_tree_by(dirfd(dir), entry->d_name, deadline_ms,
+		                        status ? &later : err) < 0)
 			status = -1;
 	}
 	return status ? error_wrap(err, "cannot sweep %s", root) : 0;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
@@ -25,3 +25,5 @@ void scratch_release(struct scratch *scratch);
 
 /* Removes everything under ROOT that no live process holds. Goes on after an error. */
 int scratch_sweep(const char *root, struct error *err);
+/* The same, but with a deadline as for file_remove_tree_by(). */
+int scratch_sweep_by(const char *root, int64_t deadline_ms, struct error *err);

@@ -195,6 +195,25 @@ quit_in_background() {
 	assert_equal "$(paddock ls --json | jq -c '.[] | [.state, .added]')" '["done",1]'
 }
 
+@test "quit does not wait for a slow sweep, and sweeps for itself" {
+	PADDOCK_FAULT=$(hold sweeper.start) start_agent victim sleep "$MARK"
+	kill -KILL "$(agent_field victim worker_pid)"
+	await_held sweeper.start
+	mkdir -p "$PADDOCK_HOME/tmp/debris/deep"
+	assert_quiet_quit
+	assert_equal "$(agent_field victim state)" crashed
+}
+
+@test "what quit has no time to delete is named, and goes with the next command" {
+	PADDOCK_FAULT=quit.sweep=ETIMEDOUT start_agent sleeper sleep "$MARK"
+	mkdir -p "$PADDOCK_HOME/tmp/debris/deep"
+	run -0 paddock quit
+	assert_contains "$output" 'the next command removes them'
+	assert_equal "$(ls "$PADDOCK_HOME/tmp")" debris
+	paddock ls
+	assert_equal "$(ls "$PADDOCK_HOME/tmp")" ''
+}
+
 @test "a full disk is reported even during a quit" {
 	PADDOCK_FAULT=$(hold worker.seal) start_agent full sleep "$MARK"
 	prlimit --pid "$(agent_field full worker_pid)" --fsize=1

@@ -1,5 +1,6 @@
 #include "core/supervisor/quit.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -18,6 +19,7 @@
 
 enum {
 	GIVE_UP_MS = 30000,
+	SWEEP_MS = 20000,
 	BYE_FLUSH_MS = 200,
 	NAMES_SHOWN = 8
 };
@@ -52,6 +54,7 @@ void quit_begin(struct supervisor *supervisor, const char *cause)
 		if (agent->runner)
 			runner_kill(agent);
 	}
+	reaper_stop_sweepers(supervisor);
 	notify_kill_all(supervisor);
 	fault_point("quit.killed");
 	db_hurry(supervisor->db);
@@ -69,18 +72,23 @@ void quit_begin(struct supervisor *supervisor, const char *cause)
 	loop_arm(supervisor->review, 0);
 }
 
-int quit_sweep(const struct home *home, struct error *err)
+int quit_sweep(const struct home *home, int64_t deadline_ms, struct error *err)
 {
 	limits_sweep();
 	workspace_sweep(home);
-	return scratch_sweep(home->scratch, err);
+	return scratch_sweep_by(home->scratch, deadline_ms, err);
 }
 
 void quit_clear_up(struct supervisor *supervisor)
 {
+	const int64_t deadline_ms = fault_point("quit.sweep") ? 0 : clock_now_ms() + SWEEP_MS;
 	struct error err;
 
-	if (quit_sweep(&supervisor->home, &err) < 0)
+	if (quit_sweep(&supervisor->home, deadline_ms, &err) == 0)
+		return;
+	if (err.code == ETIMEDOUT)
+		supervisor->leaves_debris = true;
+	else
 		logbook_report(supervisor, NULL, "sweep", &err);
 }
 
@@ -152,6 +160,9 @@ static void describe(struct buffer *text, struct supervisor *supervisor)
 			buffer_printf(text, "%s had crashed: %s.\n", agent->info.name,
 			              agent->info.reason);
 	}
+	if (supervisor->leaves_debris)
+		buffer_add_text(text, "Some temporary files are slow to delete; the next command "
+		                      "removes them.\n");
 	if (describe_kept(text, supervisor))
 		buffer_add_text(text, "  paddock diff NAME      review it\n");
 	if (killed)

@@ -13,4 +13,4 @@ void quit_clear_up(struct supervisor *supervisor);
 void quit_say_bye(struct supervisor *supervisor);
 
 /* Removes what dead processes left: scratch directories, half-built workspaces, cgroups. */
-int quit_sweep(const struct home *home, struct error *err);
+int quit_sweep(const struct home *home, int64_t deadline_ms, struct error *err);

@@ -144,6 +144,16 @@ void reaper_collect(struct supervisor *supervisor)
 	}
 }
 
+void reaper_stop_sweepers(const struct supervisor *supervisor)
+{
+	const struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner && agent->runner->sweeper)
+			kill(agent->runner->sweeper, SIGKILL);
+	}
+}
+
 void reaper_abandon(struct agent *agent)
 {
 	struct error err;

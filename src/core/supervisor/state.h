@@ -141,6 +141,7 @@ struct supervisor {
 	int64_t shutdown_ns; /* the shutdown flag */
 	struct fields bye;   /* what the quit has to report so far */
 	struct event *quit_timer;
+	bool leaves_debris;
 
 	struct event *review; /* soon: start what is queued, and leave if nothing is left */
 };

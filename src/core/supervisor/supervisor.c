@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fault.h"
 #include "base/fd.h"
 #include "core/protocol/endpoint.h"
 #include "core/resource/keeper.h"
@@ -170,7 +171,8 @@ int supervisor_sweep_main(void)
 	AUTO_HOME struct home home = { 0 };
 	struct error err;
 
+	fault_point("sweeper.start");
 	/* What stays is reported by the next command, which tries again. */
-	return home_open(&home, &err) < 0 || quit_sweep(&home, &err) < 0 ? EXIT_FAILURE
-	                                                                 : EXIT_SUCCESS;
+	return home_open(&home, &err) < 0 || quit_sweep(&home, INT64_MAX, &err) < 0 ? EXIT_FAILURE
+	                                                                            : EXIT_SUCCESS;
 }
