@@ -313,6 +313,7 @@ libpaddock_a_SOURCES += \
 libpaddock_a_SOURCES += \
 	src/tui/review/agent_view.c src/tui/review/agent_view.h src/tui/review/apply_dialog.c \
 	src/tui/review/apply_dialog.h src/tui/review/apply_job.c src/tui/review/apply_job.h \
+	src/tui/review/apply_words.c src/tui/review/apply_words.h \
 	src/tui/review/card.c src/tui/review/card.h src/tui/review/checkpoint_list.c \
 	src/tui/review/checkpoint_list.h \
 	src/tui/review/code.c src/tui/review/code.h \

@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "core/job.h"
 #include "core/review/apply.h"
-#include "tui/badge.h"
 #include "tui/review/agent_view.h"
 #include "tui/review/apply_job.h"
+#include "tui/review/apply_words.h"
 #include "tui/review/picks.h"
 #include "tui/review/review.h"
 #include "tui/ui.h"
@@ -83,45 +83,6 @@ static void refuse(struct apply_dialog *dialog, const struct strlist *conflicts)
 	strlist_add_all(&dialog->items, strlist_items(conflicts));
 }
 
-static void describe(struct buffer *text, const struct picks_tally *picks)
-{
-	const size_t whole = picks->files - picks->partial_files;
-
-	if (whole > 0)
-		buffer_printf(text, "%zu %sfile%s", whole, picks->everything ? "" : "picked ",
-		              text_plural(whole));
-	if (picks->hunks > 0)
-		buffer_printf(text, "%s%zu picked hunk%s", whole > 0 ? " and " : "", picks->hunks,
-		              text_plural(picks->hunks));
-	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
-}
-
-static void say_done(const struct apply_dialog *dialog, const struct fields *result)
-{
-	const long long count = fields_get_int(result, "changed", 0);
-	const char *name = fields_get(result, "agent", "");
-	const char *branch = fields_get(result, "branch", NULL);
-	const struct document *document = dialog->work.document;
-	const struct picks_tally picks =
-		document ? picks_count(document) : (struct picks_tally){ 0 };
-	struct ui *ui = dialog->view.ui;
-	AUTO_BUFFER struct buffer what = { 0 };
-
-	if (picks.hunks > 0)
-		describe(&what, &picks);
-	else
-		buffer_printf(&what, "%lld file%s", count, text_plural(count));
-	if (branch)
-		ui_say(ui, ROLE_GOOD, "undid the apply of %s: branch %s is gone", name, branch);
-	else if (!document)
-		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %s restored", name, what.data);
-	else if (count == 0)
-		ui_say(ui, ROLE_GOOD, "nothing new to apply: your tree has these changes");
-	else
-		ui_say(ui, ROLE_GOOD, "applied %s from %s; %s in its diff undoes that", what.data,
-		       name, keymap_label(&diff_view_keys, "undo").text);
-}
-
 static void on_done(void *context, const struct fields *result, const struct error *err)
 {
 	struct apply_dialog *dialog = dialog_of(context);
@@ -130,7 +91,7 @@ static void on_done(void *context, const struct fields *result, const struct err
 	dialog->job = NULL;
 	fields_get_list(&conflicts, result, "conflict");
 	if (!err) {
-		say_done(dialog, result);
+		apply_words_say_done(&dialog->work, result);
 		finish(&dialog->view, APPLY_SETTLED);
 	} else if (conflicts.count > 0) {
 		refuse(dialog, &conflicts);
@@ -369,30 +330,17 @@ void apply_dialog_open(struct agent_view *owner, struct document *document, cons
                        apply_closed_fn *closed)
 {
 	struct apply_dialog *dialog = push(owner, closed);
-	const struct agent_info *agent = agent_view_agent(owner);
-	const struct picks_tally picks = picks_count(document);
-	const size_t omitted = document->tally.omitted;
-	struct buffer text = { 0 };
+	const bool everything = !picks_any(document);
 
 	dialog->work.document = document;
 	for (size_t i = 0; i < document->loaded; i++) {
 		const struct diff_file *about = &document->files[i].about;
 
-		if (about->risk && is_wanted(&document->files[i], picks.everything))
+		if (about->risk && is_wanted(&document->files[i], everything))
 			strlist_add_owned(&dialog->items,
 			                  xasprintf("%s: %s", about->path, about->risk));
 	}
-	buffer_add_text(&text, "Apply ");
-	describe(&text, &picks);
-	buffer_printf(&text, " from %s to %s?\nFrom: %s, as of checkpoint %d.", owner->name,
-	              agent ? badge_repository(agent) : "your tree", scope, document->checkpoint);
-	if (picks.everything && omitted > 0)
-		buffer_printf(&text, "\nThis leaves out %zu file%s that could not be captured.",
-		              omitted, text_plural(omitted));
-	if (dialog->items.count > 0)
-		buffer_add_text(&text,
-		                "\n\nThese may later run on your machine, outside any sandbox:");
-	dialog->text = buffer_take(&text);
+	dialog->text = apply_words_question(&dialog->work, scope, dialog->items.count > 0);
 }
 
 void apply_dialog_open_undo(struct agent_view *owner, const char *path, apply_closed_fn *closed)

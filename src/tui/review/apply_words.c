@@ -1,0 +1,70 @@
+#include "tui/review/apply_words.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+#include "tui/badge.h"
+#include "tui/review/agent_view.h"
+#include "tui/review/apply_job.h"
+#include "tui/review/picks.h"
+#include "tui/review/review.h"
+#include "tui/ui.h"
+
+static void describe(struct buffer *text, const struct picks_tally *picks)
+{
+	const size_t whole = picks->files - picks->partial_files;
+
+	if (whole > 0)
+		buffer_printf(text, "%zu %sfile%s", whole, picks->everything ? "" : "picked ",
+		              text_plural(whole));
+	if (picks->hunks > 0)
+		buffer_printf(text, "%s%zu picked hunk%s", whole > 0 ? " and " : "", picks->hunks,
+		              text_plural(picks->hunks));
+	buffer_printf(text, " (+%zu -%zu)", picks->added, picks->removed);
+}
+
+char *apply_words_question(const struct apply_job *job, const char *scope, bool risky)
+{
+	const struct agent_info *agent = agent_view_agent(job->owner);
+	const struct document *document = job->document;
+	const struct picks_tally picks = picks_count(document);
+	const size_t omitted = document->tally.omitted;
+	struct buffer text = { 0 };
+
+	buffer_add_text(&text, "Apply ");
+	describe(&text, &picks);
+	buffer_printf(&text, " from %s to %s?\nFrom: %s, as of checkpoint %d.", job->owner->name,
+	              agent ? badge_repository(agent) : "your tree", scope, document->checkpoint);
+	if (picks.everything && omitted > 0)
+		buffer_printf(&text, "\nThis leaves out %zu file%s that could not be captured.",
+		              omitted, text_plural(omitted));
+	if (risky)
+		buffer_add_text(&text,
+		                "\n\nThese may later run on your machine, outside any sandbox:");
+	return buffer_take(&text);
+}
+
+void apply_words_say_done(const struct apply_job *job, const struct fields *result)
+{
+	const long long count = fields_get_int(result, "changed", 0);
+	const char *name = fields_get(result, "agent", "");
+	const char *branch = fields_get(result, "branch", NULL);
+	const struct document *document = job->document;
+	const struct picks_tally picks =
+		document ? picks_count(document) : (struct picks_tally){ 0 };
+	struct ui *ui = job->owner->view.ui;
+	AUTO_BUFFER struct buffer what = { 0 };
+
+	if (picks.hunks > 0)
+		describe(&what, &picks);
+	else
+		buffer_printf(&what, "%lld file%s", count, text_plural(count));
+	if (branch)
+		ui_say(ui, ROLE_GOOD, "undid the apply of %s: branch %s is gone", name, branch);
+	else if (!document)
+		ui_say(ui, ROLE_GOOD, "undid the apply of %s: %s restored", name, what.data);
+	else if (count == 0)
+		ui_say(ui, ROLE_GOOD, "nothing new to apply: your tree has these changes");
+	else
+		ui_say(ui, ROLE_GOOD, "applied %s from %s; %s in its diff undoes that", what.data,
+		       name, keymap_label(&diff_view_keys, "undo").text);
+}
