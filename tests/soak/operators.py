@@ -62,7 +62,8 @@ class Operator:
         agent = self.agents.get(name) or Agent(name, "absent")
         choices: dict[Callable[[Agent], None], int]
         if agent.state == "absent":
-            choices = {self.start: 6, self.kill_starting: 2, self.run_headless: 1, self.run_remote: 1}
+            choices = {self.start: 6, self.kill_starting: 2, self.run_headless: 1, self.run_remote: 1,
+                       self.kill_fetching: 1}
         elif not agent.has_workspace:
             choices = {self.resume: 1, self.discard: 1}
         else:
@@ -136,16 +137,22 @@ class Operator:
         self.session.run(*self.admit(agent))
         self.greet(agent)
 
-    def kill_starting(self, agent: Agent) -> None:
+    def kill_early(self, agent: Agent, command: list[str]) -> None:
         """Kills its worker at some point between its first instruction and the command's."""
-        command, delay_s = self.admit(agent), self.random.random() * 0.08
-        client = self.session.begin(*command)
+        client, delay_s = self.session.begin(*command), self.random.random() * 0.08
         await_true(lambda: self.row(agent).get("worker_pid"), lambda: f"{agent} has no worker")
         time.sleep(delay_s)
         self.kill_worker(agent)
-        errors = client.communicate(timeout=DEADLINE_S)[1]
+        errors = self.session.finish(client)[1]
         expect(client.returncode == 0 or "did not start: crashed" in errors, f"run said {errors!r}")
+
+    def kill_starting(self, agent: Agent) -> None:
+        self.kill_early(agent, self.admit(agent))
         agent.has_workspace = False  # for all we know
+
+    def kill_fetching(self, agent: Agent) -> None:
+        self.kill_early(agent, ["run", "--detach", *self.options(agent), "--with", self.session.url, "--", "cat"])
+        self.session.run("discard", agent.name)
 
     def run_headless(self, agent: Agent) -> None:
         lines, status = self.random.randrange(1, 100000), self.random.choice((0, 0, 7))
@@ -155,7 +162,7 @@ class Operator:
         self.session.run("discard", agent.name)
 
     def run_remote(self, agent: Agent) -> None:
-        output = self.session.run("run", *self.options(agent), "--with", f"file://{self.session.repo}",
+        output = self.session.run("run", *self.options(agent), "--with", self.session.url,
                                   "--", "git", "log", "--format=%s", says=".*")
         expect("First" in output, f"the clone has {output!r}")
         self.session.run("discard", agent.name)

@@ -67,6 +67,7 @@ class Session:
     def __init__(self, program: Path, top: Path) -> None:
         self.program, self.top = program, top
         self.state, self.repo, self.tmp = top / "state", top / "shop", top / "tmp"
+        self.url = f"file://{self.repo}"
         self.commands: Counter[str] = Counter()
         self.slowest = (0.0, "")
         self.cgroups: set[Path] = set()
@@ -94,14 +95,17 @@ class Session:
         return subprocess.Popen([self.program, *words], stdin=subprocess.DEVNULL,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
+    def finish(self, process: subprocess.Popen[str]) -> tuple[str, str]:
+        try:
+            return process.communicate(timeout=DEADLINE_S)
+        except subprocess.TimeoutExpired:
+            raise Failure(f"this hangs: {describe(process.pid)}") from None
+
     def run(self, *words: str, status: int = 0, says: str = "") -> str:
         """Gives stdout. The command must end in time with STATUS, and stderr must match SAYS."""
         began, process = time.monotonic(), self.begin(*words)
         command = " ".join(words).partition("\n")[0]
-        try:
-            output, errors = process.communicate(timeout=DEADLINE_S)
-        except subprocess.TimeoutExpired:
-            raise Failure(f"paddock {command} (pid {process.pid}) hangs") from None
+        output, errors = self.finish(process)
         self.slowest = max(self.slowest, (time.monotonic() - began, words[0]))
         expect(process.returncode == status and re.fullmatch(says, errors, re.DOTALL),
                f"paddock {command} gave {process.returncode} and {errors!r}, not {status} and {says!r}")
@@ -155,6 +159,8 @@ class Session:
         expect(not errors, f"the log has {errors}")
         noise = (self.state / "stderr.log").read_text()
         expect(not noise, f"stderr.log has {noise}")
+        await_true(lambda: not any((self.state / "tmp").iterdir()),
+                   lambda: f"these stay: {list((self.state / 'tmp').iterdir())}")
         strays = [*self.tmp.iterdir(), *self.repo.rglob(".paddock-*")]
         expect(not strays, f"temporary files are left: {strays}")
 
@@ -180,8 +186,7 @@ class Session:
         """With every agent discarded."""
         self.await_no_process()
         left = [path for path in self.state.iterdir() if path.name not in PERMANENT]
-        left += [*(self.state / "agents").iterdir(), *(self.state / "tmp").iterdir()]
-        left += (self.state / "apply").glob("[jr]*")
+        left += [*self.state.glob("agents/*"), *self.state.glob("apply/journal"), *self.state.glob("apply/rescued")]
         expect(not left, f"with no agent left, the state directory still has {left}")
 
     def abandon(self) -> None:
