@@ -21,12 +21,16 @@ enum {
 	/* Then one is awaited: SQLite can restart its log only while we are not reading. */
 	OVERLAPPED_BATCHES_MAX = 3,
 	VISITS_KEPT = 1024,
+	/* With one place each, two of even fifty work trees would likely keep displacing each
+	 * other. */
+	PLACES_PER_VISIT = 4,
 	NO_EPOCH = -1,
 };
 
 /* What this process last saw of a directory's .git. */
 struct visit {
 	char *dir;
+	uint64_t hash; /* of DIR */
 	uint64_t round;
 	struct worktree_site site;
 	struct worktree_facts facts;
@@ -229,33 +233,50 @@ static bool learn_facts(struct worktree_facts *out, const struct worktree_site *
 	return true;
 }
 
-static bool visit_holds(const struct visit *visit, uint64_t round, const char *dir)
+static bool is_visit_of(const struct visit *visit, uint64_t hash, const char *dir)
 {
-	return visit->round == round && text_equal(visit->dir, dir);
+	return visit->hash == hash && text_equal(visit->dir, dir);
+}
+
+/* The visit of DIR in TABLE, or else the one that is to make room for it. */
+static struct visit *find_place(struct visit *table, uint64_t hash, const char *dir)
+{
+	struct visit *oldest = &table[hash % VISITS_KEPT];
+
+	for (size_t i = 0; i < PLACES_PER_VISIT; i++) {
+		struct visit *visit = &table[(hash + i) % VISITS_KEPT];
+
+		if (is_visit_of(visit, hash, dir))
+			return visit;
+		if (visit->round < oldest->round)
+			oldest = visit;
+	}
+	return oldest;
 }
 
 /* NULL unless DIR is a work tree. That it is none is worth keeping only if others share DIR. */
 static const struct visit *visit_work_tree(struct boundary_finder *finder, const char *dir,
                                            const struct cache_entry *known, bool shared)
 {
-	const size_t slot = XXH3_64bits(dir, strlen(dir)) % VISITS_KEPT;
-	struct visit *tree = &finder->work_trees[slot], *other = &finder->others[slot];
+	const uint64_t hash = XXH3_64bits(dir, strlen(dir));
+	struct visit *tree = find_place(finder->work_trees, hash, dir);
+	struct visit *other = find_place(finder->others, hash, dir);
 	AUTO_WORKTREE_SITE struct worktree_site site = { 0 };
 	struct worktree_facts facts = { 0 };
 
-	if (visit_holds(tree, finder->round, dir))
+	if (tree->round == finder->round && is_visit_of(tree, hash, dir))
 		return tree;
-	if (visit_holds(other, finder->round, dir))
+	if (other->round == finder->round && is_visit_of(other, hash, dir))
 		return NULL;
 	if (worktree_locate(&site, dir) && learn_facts(&facts, &site, known, tree)) {
 		visit_free(tree);
-		*tree = (struct visit){ xstrdup(dir), finder->round, site, facts };
+		*tree = (struct visit){ xstrdup(dir), hash, finder->round, site, facts };
 		site = (struct worktree_site){ 0 };
 		return tree;
 	}
 	if (shared) {
-		xstrset(&other->dir, dir);
-		other->round = finder->round;
+		visit_free(other);
+		*other = (struct visit){ xstrdup(dir), hash, finder->round };
 	}
 	return NULL;
 }
