@@ -159,7 +159,9 @@ static void a_login_travels_apart_and_is_never_stored(UNUSED void **state)
 
 static void too_much_is_refused(UNUSED void **state)
 {
-	sh("mkfifo pipe; mkdir -p home/plain state/agents/1");
+	sh("mkfifo pipe; mkdir -p home/plain state/agents/1 shared/own; chmod 1777 shared");
+	assert_refused(resolve_in("shared", "", NULL, NULL), "every user keeps");
+	assert_gives("shared/own", "", "D:shared/own > shared/own");
 	assert_refused(resolve_in("/", "", NULL, NULL), "the whole file system");
 	assert_refused(resolve_in("home", "", NULL, NULL), "is your home directory");
 	assert_refused(resolve_in("", "", NULL, NULL), "holds your home directory");

@@ -42,8 +42,13 @@ static const char *find_fault(const struct home *home, const char *path)
 		return "it is part of another agent; use `paddock fork`";
 	if (path_within(path, "/proc") || path_within(path, "/sys") || strcmp(path, "/dev") == 0)
 		return "it belongs to the kernel";
-	if (stat(path, &st) == 0 && !S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
+	if (stat(path, &st) < 0 || S_ISREG(st.st_mode))
+		return NULL;
+	if (!S_ISDIR(st.st_mode))
 		return "it is neither a file nor a directory";
+	if ((st.st_mode & S_ISVTX) && (st.st_mode & S_IWOTH))
+		return "every user keeps temporary files in it; run paddock in a project, or name "
+		       "one with --with";
 	return NULL;
 }
 

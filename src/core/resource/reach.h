@@ -6,6 +6,7 @@ struct home;
 
 /*
  * Refuses PATH, which is absolute and without symlinks, if it is or holds /, HOME or paddock's
- * state, lies among agents' workspaces or the kernel's files, or is neither file nor directory.
+ * state, is shared as /tmp is, lies among agents' workspaces or the kernel's files, or is neither
+ * file nor directory.
  */
 int reach_check(const struct home *home, const char *path, struct error *err);

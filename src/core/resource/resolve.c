@@ -67,8 +67,8 @@ static int add_path(struct resolver *resolver, const char *path, struct error *e
 		return 0;
 	return error_set(err,
 	                 "refusing to give an agent %s, the boundary of %s, which holds your home "
-	                 "directory or paddock's state; make a nearer boundary with `git init` or "
-	                 "`paddock resource add NAME DIR`",
+	                 "directory, paddock's state or other users' files; make a nearer boundary "
+	                 "with `git init` or `paddock resource add NAME DIR`",
 	                 boundary->path, boundary->asked);
 }
 
