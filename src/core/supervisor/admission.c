@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "core/agent/grants.h"
 #include "core/supervisor/peer.h"
 #include "core/supervisor/plan.h"
@@ -65,16 +66,23 @@ static int check_room(const struct supervisor *supervisor, size_t wanted, struct
 	return 0;
 }
 
+/* The last number that a request gave out. From 1 each time, a large --count would take seconds. */
+struct numbering {
+	const char *stem;
+	int number;
+};
+
 static char *choose_name(const struct supervisor *supervisor, const struct fields *section,
-                         struct error *err)
+                         struct numbering *last, struct error *err)
 {
 	const char *wanted = fields_get(section, "agent", "");
 	const int64_t naming = fields_get_int(section, "naming", NAMING_EXACT);
-	AUTO_FREE char *name =
-		naming == NAMING_NUMBERED ? xasprintf("%s-1", wanted) : xstrdup(wanted);
+	const bool is_numbered = naming == NAMING_NUMBERED;
+	int number = is_numbered && text_equal(wanted, last->stem) ? last->number : 1;
+	AUTO_FREE char *name = is_numbered ? xasprintf("%s-%d", wanted, number) : xstrdup(wanted);
 	const struct agent *holder;
 
-	for (int number = 2; (holder = roster_find_name(supervisor, name)); number++) {
+	while ((holder = roster_find_name(supervisor, name))) {
 		if (naming == NAMING_EXACT) {
 			(void)error_set(
 				err,
@@ -84,19 +92,21 @@ static char *choose_name(const struct supervisor *supervisor, const struct field
 			return NULL;
 		}
 		free(name);
-		name = xasprintf("%s-%d", wanted, number);
+		name = xasprintf("%s-%d", wanted, ++number);
 	}
+	if (is_numbered)
+		*last = (struct numbering){ wanted, number };
 	return agent_name_check(name, err) < 0 ? NULL : take_ptr(&name);
 }
 
 static int enrol(struct applicant *applicant, struct supervisor *supervisor, int64_t plan_id,
-                 struct error *err)
+                 struct numbering *last, struct error *err)
 {
 	struct agent_info info = AGENT_INFO_INIT;
 	AUTO_FIELDS struct fields stored = { 0 };
 	AUTO_STRLIST struct strlist kept = { 0 };
 
-	info.name = choose_name(supervisor, &applicant->section, err);
+	info.name = choose_name(supervisor, &applicant->section, last, err);
 	if (!info.name)
 		return -1;
 
@@ -127,11 +137,12 @@ static int enrol_all(int64_t *plan_id, struct applicants *applicants, struct sup
 	if (db_begin(supervisor->db, err) < 0)
 		return -1;
 
+	struct numbering last = { 0 };
 	int status = catalog_begin_plan(plan_id, supervisor->db, supervisor->session_id,
 	                                clock_wall_ms(), err);
 
 	for (size_t i = 0; i < applicants->count && status == 0; i++)
-		status = enrol(&applicants->items[i], supervisor, *plan_id, err);
+		status = enrol(&applicants->items[i], supervisor, *plan_id, &last, err);
 	if (db_end(supervisor->db, status, err) == 0)
 		return 0;
 	for (size_t i = 0; i < applicants->count && applicants->items[i].agent; i++)
@@ -144,6 +155,7 @@ int admission_start(struct fields *reply, struct peer *peer, const struct fields
 {
 	struct supervisor *supervisor = peer->supervisor;
 	CLEANUP(applicants_free) struct applicants applicants = { 0 };
+	struct numbering last = { 0 };
 	int64_t plan_id;
 
 	split_request(&applicants, request);
@@ -153,7 +165,8 @@ int admission_start(struct fields *reply, struct peer *peer, const struct fields
 		return -1;
 	/* A refusal must not begin a session, which would hide the last one's log and replay. */
 	for (size_t i = 0; i < applicants.count; i++) {
-		AUTO_FREE char *name = choose_name(supervisor, &applicants.items[i].section, err);
+		AUTO_FREE char *name =
+			choose_name(supervisor, &applicants.items[i].section, &last, err);
 
 		if (!name)
 			return -1;
