@@ -34,6 +34,9 @@ int fuzz_key(const uint8_t *data, size_t size)
 		.application_cursor = data[1] & 2,
 		.mouse_sgr = data[1] & 4,
 		.focus_events = data[1] & 128,
+		.alternate_screen = data[0] & 128,
+		.alternate_scroll = data[1] & 64,
+		.newline = data[1] & 128,
 		.mouse = (enum term_mouse)(data[1] / 8 % (TERM_MOUSE_MOTION + 1)),
 	};
 	AUTO_FREE char *name = xstrndup((const char *)data + 2, size - 2);
