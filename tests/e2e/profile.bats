@@ -148,6 +148,13 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 	paddock send turning ''
 	await declared working
 	assert_equal "$(agent_field turning unseen)" false
+
+	TOY_KEY=k paddock run --detach --name titled toy \
+		"printf '\\033]0;Busy\\007'; read _; printf '\\033]0;\\007'; sleep $MARK"
+	has_rule() { [[ $(agent_field titled rule) == title ]]; }
+	await has_rule
+	paddock send titled ''
+	await grep -qx 'titled: idle' "$SCRATCH/notes"
 }
 
 @test "send delivers a long message whole, as a paste, and submits it" {

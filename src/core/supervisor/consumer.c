@@ -53,7 +53,6 @@ static void take_status(struct agent *agent, const struct fields *body)
 {
 	struct agent_info *info = &agent->info;
 	const enum agent_state before = info->state;
-	const bool was_in_turn = before == AGENT_WORKING && is_declared(info);
 	const bool was_asking = info->question != NULL;
 	const char *check = fields_get(body, "check", NULL);
 
@@ -74,8 +73,11 @@ static void take_status(struct agent *agent, const struct fields *body)
 	if (check)
 		info->check = check_result_parse(check);
 
-	const bool turn_ended = was_in_turn && info->state == AGENT_IDLE;
+	const bool turn_ended = agent->runner->in_turn && info->state == AGENT_IDLE;
 
+	/* With only a pattern for "working", a turn's last output is followed by a plain pause. */
+	agent->runner->in_turn =
+		info->state == AGENT_WORKING && (agent->runner->in_turn || is_declared(info));
 	if (info->state != before)
 		info->unseen = turn_ended;
 

@@ -72,6 +72,7 @@ struct runner {
 	int sandbox_fd; /* a pidfd, or -1 */
 	bool visit;     /* it serves shells, and the agent stays ended */
 	bool open;      /* a shell can be opened */
+	bool in_turn;   /* it has declared itself working, and has been working since */
 
 	int64_t stop_ns; /* the agent's own stop flag */
 	char *stop_reason;
