@@ -178,7 +178,7 @@ static void a_server_that_never_accepts_gets_502(UNUSED void **state)
 {
 	/* With its queue full, the kernel leaves the next in suspense. */
 	assert_int_equal(listen(rig.server_fd, 0), 0);
-	AUTO_FD int queued_fd = connect_to(rig.server_port);
+	UNUSED AUTO_FD int queued_fd = connect_to(rig.server_port);
 
 	await(has_event(rig.server_fd, POLLIN));
 	ask_for_tunnel("127.0.0.1", rig.server_port);
