@@ -158,7 +158,7 @@ static int interpret(char **argv, struct error *err)
 	}
 	if (!commands_is_help(*argv))
 		return dispatch(NULL, argv, false, err);
-	if (argv[1])
+	if (argv[1] && !commands_is_help(argv[1]))
 		return dispatch(NULL, argv + 1, true, err);
 	help_print_overview();
 	return 0;

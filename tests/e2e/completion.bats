@@ -66,7 +66,7 @@ populate() {
 	assert_equal "$(offered nonsense '')" nothing
 	assert_equal "$(offered run --nonsense '')" nothing
 	refute_contains "$(offered run '')" escape
-	paddock discard tidy
+	paddock discard --force tidy
 	assert_equal "$(offered diff '')" 'nothing fix-login'
 }
 
@@ -133,6 +133,7 @@ try_shell() {
 	completes 'paddock trust t' trust 'two words/'
 	completes 'paddock send tidy READ' send tidy READ
 	completes 'paddock plan two\ words/pl' plan 'two words/plan $(x).yaml'
+	completes 'paddock export tidy < READ' export tidy
 	completes 'paddock run team:m' run team:mine
 	completes 'paddock run "team:m' run team:mine
 	completes 'paddock run od' run "odd \$(touch ran); \`touch ran\` * 'it'"

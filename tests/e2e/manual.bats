@@ -106,6 +106,11 @@ known() {
 	assert_contains "$(paddock diff count)" '+1 stamp.txt'
 }
 
+@test "help about help is the overview" {
+	run -0 paddock help --help
+	assert_equal "$output" "$(paddock --help)"
+}
+
 @test "a wrong command line is answered with what to type" {
 	run -2 paddock status
 	assert_contains "$output" 'did you mean ls?'
