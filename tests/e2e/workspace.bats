@@ -59,3 +59,19 @@ load helpers
 	run -0 paddock run -- sh -ec 'git -C 1 log --format=%s; git -C 100 log --format=%s'
 	assert_contains "$output" $'First commit\nFirst commit'
 }
+
+@test "ls does not complain of an agent that is discarded while it takes its checkpoint" {
+	start_agent brief sh -c 'echo work >new; echo written; read -r _'
+	await_output brief written
+	paddock quit
+	# A change that no checkpoint has, however soon after the output one was taken.
+	echo more >>"$PADDOCK_HOME/agents/1/workspaces/0/files/new"
+	PADDOCK_FAULT=$(hold workspace.record) paddock ls 2>"$SCRATCH/complaints" 3>&- &
+	local lister=$!
+	await_held workspace.record
+	paddock discard brief --force 3>&- &
+	await eval 'paddock log | grep -q discarded'
+	release workspace.record
+	wait "$lister" $!
+	assert_equal "$(cat "$SCRATCH/complaints")" ''
+}

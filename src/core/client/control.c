@@ -116,6 +116,15 @@ int control_refresh(struct client *client, struct agent_info *agent, struct erro
 	               : 0;
 }
 
+static bool was_discarded(struct client *client, int64_t agent)
+{
+	struct error ignored;
+	struct db *db;
+
+	return client_db(&db, client, &ignored) == 0 &&
+	       catalog_is_discarded(db, agent, &ignored) > 0;
+}
+
 void control_settle(struct client *client, const struct progress *progress)
 {
 	const struct agent_list *agents = client_agents(client);
@@ -130,7 +139,8 @@ void control_settle(struct client *client, const struct progress *progress)
 	}
 	for (size_t i = 0; i < stale.count; i++) {
 		progress_step(progress, "checkpointing %s", stale.items[i].name);
-		if (control_refresh(client, &stale.items[i], &err) < 0)
+		if (control_refresh(client, &stale.items[i], &err) < 0 &&
+		    !was_discarded(client, stale.items[i].id))
 			progress_notice(progress, "cannot checkpoint %s: %s", stale.items[i].name,
 			                err.message);
 	}
