@@ -13,6 +13,8 @@ command_page() {
 
 # The text on one line, with single spaces.
 flatten() { tr -s ' \n' ' '; }
+# mandoc objects to a date that is ahead of this machine's clock.
+lint_page() { sed -E '/^\.TH/s/[0-9]{4}(-[0-9]{2}){2}/2000-01-01/' | mandoc -T lint -W warning; }
 render() { mandoc -T utf8 | sed 's/.\x08//g'; }
 
 # tags SECTION: the lines that head its entries in the configuration page, less the macro.
@@ -52,8 +54,8 @@ known() {
 }
 
 @test "both man pages are well formed" {
-	command_page | mandoc -T lint -W warning
-	mandoc -T lint -W warning "$MAN/paddock-config.5.in"
+	command_page | lint_page
+	lint_page <"$MAN/paddock-config.5.in"
 }
 
 @test "the man page says all that each command's help says" {
