@@ -48,10 +48,13 @@ setup() {
 	EOF
 }
 
+# For what paddock says of a missing agent program, though this machine may have the real one.
+bare_paddock() { PATH=$SCRATCH/bin paddock "$@"; }
+
 print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason":"%s","cost":0.25,"tokens":{"input":90,"output":10}}}\n' "$1"; }
 
 @test "a missing program, key or profile says what to install or set" {
-	run -125 paddock run claude hello
+	run -125 bare_paddock run claude hello
 	assert_contains "$output" 'npm install -g @anthropic-ai/claude-code'
 	run -125 paddock run toy hello
 	assert_contains "$output" 'set TOY_KEY, or sign in with: paddock login toy'
@@ -63,7 +66,7 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 @test "every built-in profile loads, and config.yaml overrides one key by key" {
 	local name
 	for name in claude codex gemini opencode; do
-		run -125 paddock run "$name" hello
+		run -125 bare_paddock run "$name" hello
 		assert_contains "$output" "$name is not installed"
 	done
 	run -0 paddock run shell 'echo "$((6 * 7))"'
@@ -109,6 +112,7 @@ print_step() { printf '{"type":"step_finish","sessionID":"ses_1","part":{"reason
 @test "a sign-in that leaves no login fails, and doctor says which profiles can start" {
 	run -0 paddock doctor
 	grep -qE '^note +profile .*toy: it has no key' <<<"$output"
+	run bare_paddock doctor
 	grep -qE '^note +profile .*claude is not installed' <<<"$output"
 	TOY_KEY=k run -0 paddock doctor
 	grep -qE '^ok +profile +toy, with TOY_KEY$' <<<"$output"
