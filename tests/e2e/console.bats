@@ -169,6 +169,9 @@ bell_rang() { [[ $(tmx display -p '#{window_bell_flag}') == 1 ]]; }
 	start_agent watched sleep 600
 	start_agent thinker sh -c 'printf "\033]7501;state=working\007"; read -r _
 		printf "my answer\033]7501;state=idle\007"; exec sleep 600'
+	# Any new agent is working, but only one that has said so is in a turn.
+	has_said_so() { [[ $(agent_field thinker rule) == 'osc 7501' ]]; }
+	await has_said_so
 	open_console 80 24
 	await_screen 'thinker +working'
 	press d
