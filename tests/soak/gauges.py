@@ -79,7 +79,8 @@ def gauges_of(session: Session, worker_pid: int) -> list[Gauge]:
         Gauge("supervisor descriptors", lambda: descriptors(session.supervisor_pid), growth=0),
         Gauge("console descriptors", lambda: descriptors(session.console_pid), growth=0),
         Gauge("oldest worker descriptors", lambda: descriptors(worker_pid), growth=0),
-        Gauge("database less log, KiB", catalog_kib, growth=32),
+        # It swings with how many discarded agents still have recordings.
+        Gauge("database less log, KiB", catalog_kib, growth=64),
         Gauge("log entries", lambda: count("SELECT count(*) FROM log"), ceiling=LOG_ENTRIES_MAX),
         Gauge("write-ahead log, KiB", lambda: disk_kib(state / "paddock.db-wal"), ceiling=2048),
         # Retention runs when an agent starts or on gc, and the residents have printed since.
