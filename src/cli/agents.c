@@ -118,6 +118,12 @@ static int stop(const struct args *args, struct error *err)
 	if (client_open(&client, &print_progress, err) < 0 ||
 	    subject_find_all(&chosen, client, &args->operands, err) < 0)
 		return -1;
+	/* Their times of grace run together, with the first's. */
+	for (size_t i = 1; i < chosen.count; i++) {
+		if (control_begin_stop(client, chosen.items[i].id, args_has(args, "force"), err) <
+		    0)
+			return -1;
+	}
 	for (size_t i = 0; i < chosen.count; i++) {
 		progress_step(&print_progress, "stopping %s", chosen.items[i].name);
 		if (control_stop(client, chosen.items[i].id, args_has(args, "force"), err) < 0)

@@ -137,6 +137,19 @@ load helpers
 	assert_equal "$(paddock ls --json | jq -c 'map(.state)')" '["stopped","stopped"]'
 }
 
+@test "stop does not make one agent wait for another" {
+	configure <<<'limits: {stop_grace: 1h}'
+	start_agent deaf sh -c "trap '' INT; echo ready; sleep $MARK"
+	start_agent willing sleep "$MARK"
+	await_output deaf ready
+	paddock stop deaf willing 3>&- &
+	local stopper=$!
+	await_state willing stopped
+	assert_equal "$(agent_field deaf exit_code)" null
+	paddock stop --force deaf
+	wait "$stopper"
+}
+
 @test "discard asks before it stops a running agent" {
 	start_agent busy sleep "$MARK"
 	open_terminal 80 10 'paddock discard busy; echo "first: $?"; paddock discard busy'

@@ -51,12 +51,24 @@ int control_read_spec(struct agent_spec *out, struct client *client, int64_t age
 	return agent_spec_decode(out, &stored, err);
 }
 
-int control_stop(struct client *client, int64_t agent, bool force, struct error *err)
+static int ask_to_stop(struct client *client, int64_t agent, bool force, bool wait,
+                       struct error *err)
 {
 	AUTO_FIELDS struct fields body = { 0 };
 
 	fields_add_int(&body, "force", force);
+	fields_add_int(&body, "wait", wait);
 	return client_call(NULL, client, MSG_STOP, agent, &body, err);
+}
+
+int control_stop(struct client *client, int64_t agent, bool force, struct error *err)
+{
+	return ask_to_stop(client, agent, force, true, err);
+}
+
+int control_begin_stop(struct client *client, int64_t agent, bool force, struct error *err)
+{
+	return ask_to_stop(client, agent, force, false, err);
 }
 
 int control_send(struct client *client, int64_t agent, const char *text, struct error *err)

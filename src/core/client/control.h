@@ -22,6 +22,8 @@ int control_read_spec(struct agent_spec *out, struct client *client, int64_t age
 
 /* Returns when it has ended, which it may have already. */
 int control_stop(struct client *client, int64_t agent, bool force, struct error *err);
+/* The same, but returns at once. */
+int control_begin_stop(struct client *client, int64_t agent, bool force, struct error *err);
 
 /* Pastes TEXT into its terminal and presses Enter. */
 int control_send(struct client *client, int64_t agent, const char *text, struct error *err);

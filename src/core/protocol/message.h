@@ -31,12 +31,12 @@ enum message_type {
 
 	/* Requests to the supervisor. */
 	MSG_LIST =
-		16,   /* {follow, console}: MSG_AGENT for each, then the reply; with follow, more */
-	MSG_START,    /* see core/client/launch.h; the reply has {id}... */
-	MSG_RESUME,   /* agent, as MSG_START but without a spec; may have {budget_micro_usd} */
-	MSG_STOP,     /* agent, {force}: the reply comes when it has ended */
-	MSG_DISCARD,  /* agent, which has ended: its files are then debris */
-	MSG_CHANGES,  /* agent, {files, added, removed, unapplied, run_id} */
+		16,  /* {follow, console}: MSG_AGENT for each, then the reply; with follow, more */
+	MSG_START,   /* see core/client/launch.h; the reply has {id}... */
+	MSG_RESUME,  /* agent, as MSG_START but without a spec; may have {budget_micro_usd} */
+	MSG_STOP,    /* agent, {force, wait}: unless wait is 0, the reply comes when it has ended */
+	MSG_DISCARD, /* agent, which has ended: its files are then debris */
+	MSG_CHANGES, /* agent, {files, added, removed, unapplied, run_id} */
 	MSG_RESOURCE, /* for core/resource/keeper.h */
 	MSG_VISIT,    /* likewise: the reply comes when a shell can open */
 

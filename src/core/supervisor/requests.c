@@ -97,9 +97,12 @@ static int leave(struct request *request, UNUSED struct error *err)
 
 static int stop(struct request *request, UNUSED struct error *err)
 {
-	runner_stop(request->agent, "by the operator",
-	            fields_get_int(&request->message->body, "force", 0));
-	return request->agent->runner ? wait_for(request, AWAIT_END) : 0;
+	const struct fields *body = &request->message->body;
+
+	runner_stop(request->agent, "by the operator", fields_get_int(body, "force", 0));
+	return request->agent->runner && fields_get_int(body, "wait", 1)
+	               ? wait_for(request, AWAIT_END)
+	               : 0;
 }
 
 static bool has_files(void *home, int64_t agent_id, int64_t run_id)
