@@ -77,7 +77,7 @@ class Terminal:
 
 
 def agents() -> list[dict[str, Any]]:
-    return json.loads(run(PADDOCK, "ls", "--json"))
+    return list(json.loads(run(PADDOCK, "ls", "--json")))
 
 
 def start(name: str, *argv: str | Path, count: int = 1) -> None:

@@ -27,8 +27,8 @@ def survivors() -> Iterator[tuple[str, bytes]]:
                 continue
             ours = line.startswith(b"paddock\0__") or line.startswith(b"git\0")
             ours = ours and f"PADDOCK_HOME={home}\0".encode() in (proc / "environ").read_bytes()
-            if int(proc.name) != os.getpid() and (ours or f" {mark}".encode() in line.replace(b"\0", b" ")
-                                                 or f"{home}/".encode() in line):
+            marked = f" {mark}".encode() in line.replace(b"\0", b" ") or f"{home}/".encode() in line
+            if int(proc.name) != os.getpid() and (ours or marked):
                 yield proc.name, line
         except OSError:
             pass

@@ -119,8 +119,9 @@ class Operator:
         return word
 
     def options(self, agent: Agent) -> list[str]:
+        extras: list[list[str]] = [[], [], ["--memory", "256M"], ["--check", "ls"]]
         return ["--name", agent.name, "--strategy", self.random.choice(STRATEGIES),
-                *self.random.choice(([], [], ["--memory", "256M"], ["--check", "ls"]))]
+                *self.random.choice(extras)]
 
     def admit(self, agent: Agent) -> list[str]:
         """Gives the command that starts it."""
@@ -183,7 +184,8 @@ class Operator:
         agent.pouring = True
 
     def stop(self, agent: Agent) -> None:
-        self.session.run("stop", agent.name, *self.random.choice(([], ["--force"])))
+        manners: list[list[str]] = [[], ["--force"]]
+        self.session.run("stop", agent.name, *self.random.choice(manners))
         agent.state = "stopped"
 
     def exit(self, agent: Agent) -> None:
