@@ -123,7 +123,7 @@ static int match_timer(UNUSED const struct event_base *base, const struct event 
 	/* libevent converts it from another clock, so it may be a little off either way. */
 	const int64_t left_ms = due.tv_sec * 1000 + due.tv_usec / 1000 - clock_wall_ms();
 
-	if (left_ms > wanted->ms / 2 && left_ms < wanted->ms + 1000)
+	if (left_ms > wanted->ms / 2 + 1000 && left_ms < wanted->ms + 1000)
 		wanted->timer = (struct event *)event;
 	return wanted->timer != NULL;
 }
