@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fault.h"
 #include "base/fd.h"
 #include "core/sandbox/sandbox.h"
@@ -16,11 +18,17 @@
 #include "core/worker/viewers.h"
 
 enum {
-	READ_BYTES = 4 << 10, /* the size of a terminal's own buffer */
+	READ_BYTES = 16 << 10,
 	CHUNK_BYTES = 32 << 10,
 	/* More than a terminal holds, and an end to it if a leftover process writes on. */
 	DRAIN_CHUNKS_MAX = 64,
 	READER_RETRY_MS = 20,
+
+	/* A burst is output with no longer pause than this. */
+	BURST_PAUSE_MS = 2,
+	LINGER_FROM_BYTES = 16 << 10,
+	LINGER_NS = 300000,
+	FLOOD_FROM_BYTES = 256 << 10,
 };
 
 struct pump {
@@ -32,6 +40,8 @@ struct pump {
 	struct event *readable;
 	struct event *retry_timer;
 	uint64_t output_bytes;
+	uint64_t burst_bytes;
+	int64_t read_ms;
 };
 
 static void answer_queries(struct pump *pump)
@@ -43,6 +53,34 @@ static void answer_queries(struct pump *pump)
 	/* A program that asks without reading gets no more answers, and keys still find room. */
 	if (replies.len > 0 && pty_backlog(pump->pty) < TERM_REPLY_BYTES)
 		pty_write(pump->pty, replies.data, replies.len, &ignored);
+}
+
+/* In a long burst more is due sooner than we could be woken, and the agent would stall till then.
+ */
+static void linger(const struct pump *pump)
+{
+	const int64_t deadline_ns = clock_now_ns() + LINGER_NS;
+	int waiting = 0;
+
+	while (ioctl(pty_fd(pump->pty), FIONREAD, &waiting) == 0 && waiting == 0 &&
+	       clock_now_ns() < deadline_ns)
+		sched_yield();
+}
+
+static ssize_t read_some(struct pump *pump, char *bytes, size_t size)
+{
+	const int64_t now_ms = clock_now_ms();
+
+	if (now_ms - pump->read_ms > BURST_PAUSE_MS)
+		pump->burst_bytes = 0;
+	pump->read_ms = now_ms;
+	if (pump->burst_bytes >= LINGER_FROM_BYTES)
+		linger(pump);
+
+	const ssize_t got = read(pty_fd(pump->pty), bytes, size);
+
+	pump->burst_bytes += got > 0 ? (uint64_t)got : 0;
+	return got;
 }
 
 /*
@@ -59,7 +97,7 @@ static int move_chunk(struct pump *pump)
 	int code = fault_point("worker.read");
 
 	while (len < CHUNK_BYTES && !code) {
-		const ssize_t got = read(pty_fd(pump->pty), bytes, sizeof(bytes));
+		const ssize_t got = read_some(pump, bytes, sizeof(bytes));
 
 		if (got > 0) {
 			tape_output(worker->tape, bytes, (size_t)got);
@@ -175,6 +213,12 @@ int pump_write(struct pump *pump, const void *bytes, size_t len, struct error *e
 uint64_t pump_output_bytes(const struct pump *pump)
 {
 	return pump->output_bytes;
+}
+
+bool pump_is_flooded(const struct pump *pump)
+{
+	return pump->burst_bytes >= FLOOD_FROM_BYTES &&
+	       clock_now_ms() - pump->read_ms <= BURST_PAUSE_MS;
 }
 
 bool pump_has_unread_input(const struct pump *pump)

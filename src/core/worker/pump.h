@@ -21,3 +21,6 @@ uint64_t pump_output_bytes(const struct pump *pump);
 bool pump_has_unread_input(const struct pump *pump);
 
 void pump_resize(struct pump *pump, int cols, int rows);
+
+/* Whether output is pouring in faster than anyone could read it. */
+bool pump_is_flooded(const struct pump *pump);

@@ -7,6 +7,7 @@
 
 enum {
 	FRAME_MS = 16,
+	FLOOD_FRAME_MS = 66, /* each frame takes a core from the agent for a moment */
 	SYNCHRONIZED_HOLD_MS = 150
 };
 
@@ -55,7 +56,8 @@ void viewers_changed(struct viewers *viewers)
 		return;
 
 	const int64_t now_ms = clock_now_ms();
-	int64_t due_ms = viewers->expects_echo ? now_ms : viewers->last_frame_ms + FRAME_MS;
+	const int64_t frame_ms = pump_is_flooded(viewers->worker->pump) ? FLOOD_FRAME_MS : FRAME_MS;
+	int64_t due_ms = viewers->expects_echo ? now_ms : viewers->last_frame_ms + frame_ms;
 
 	if (!term_modes(viewers->worker->term)->synchronized)
 		viewers->held_since_ms = 0;
