@@ -214,6 +214,14 @@ quit_in_background() {
 	assert_equal "$(ls "$PADDOCK_HOME/tmp")" ''
 }
 
+@test "if a quit's writes are rolled back, it says so and still records how the agents ended" {
+	PADDOCK_FAULT=roster.batch=EIO start_agent sleeper sleep "$MARK"
+	run -1 paddock quit
+	assert_contains "$output" 'Input/output error'
+	nothing_survives
+	assert_equal "$(agent_field sleeper state)" interrupted
+}
+
 @test "a full disk is reported even during a quit" {
 	PADDOCK_FAULT=$(hold worker.seal) start_agent full sleep "$MARK"
 	prlimit --pid "$(agent_field full worker_pid)" --fsize=1

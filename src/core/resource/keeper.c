@@ -204,11 +204,17 @@ struct keeper *keeper_new(struct event_base *base, struct db *db, const struct h
 	return keeper;
 }
 
+void keeper_wind_down(struct keeper *keeper)
+{
+	pressure_free(take_ptr(&keeper->pressure));
+	event_del(keeper->timer);
+}
+
 void keeper_free(struct keeper *keeper)
 {
 	if (!keeper)
 		return;
-	pressure_free(keeper->pressure);
+	keeper_wind_down(keeper);
 	loop_drop(&keeper->timer);
 	free(keeper);
 }

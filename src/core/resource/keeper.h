@@ -20,6 +20,8 @@ typedef void keeper_report_fn(void *context, const struct error *err);
 /* Sweeps the cache now, and on a timer. Never fails: the cache is only a cache. Borrows all. */
 struct keeper *keeper_new(struct event_base *base, struct db *db, const struct home *home,
                           keeper_report_fn *report, void *context);
+/* Stops watching memory. The kernel takes some 10 ms over that, so a quit does it early. */
+void keeper_wind_down(struct keeper *keeper);
 /* Accepts NULL. Call it before closing the database. */
 void keeper_free(struct keeper *keeper);
 

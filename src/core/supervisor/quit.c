@@ -8,11 +8,13 @@
 #include "base/fault.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "core/resource/keeper.h"
 #include "core/sandbox/limits.h"
 #include "core/supervisor/logbook.h"
 #include "core/supervisor/notify.h"
 #include "core/supervisor/plan.h"
 #include "core/supervisor/reaper.h"
+#include "core/supervisor/roster.h"
 #include "core/supervisor/runner.h"
 #include "core/workspace/workspace.h"
 #include "store/db.h"
@@ -32,6 +34,18 @@ static void on_give_up(LOOP_CALLBACK(context))
 	TAILQ_FOREACH (agent, &supervisor->agents, link) {
 		if (agent->runner)
 			reaper_abandon(agent);
+	}
+}
+
+static void drain_all(struct supervisor *supervisor)
+{
+	struct agent *agent;
+
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->runner)
+			runner_drain(agent);
+		else if (agent->plan)
+			plan_end_agent(agent, AGENT_INTERRUPTED, "by quit");
 	}
 }
 
@@ -61,12 +75,8 @@ void quit_begin(struct supervisor *supervisor, const char *cause)
 
 	if (supervisor->session_id)
 		logbook_add(supervisor, LOG_INFO, "shutdown", NULL, "%s", cause);
-	TAILQ_FOREACH (agent, &supervisor->agents, link) {
-		if (agent->runner)
-			runner_drain(agent);
-		else if (agent->plan)
-			plan_end_agent(agent, AGENT_INTERRUPTED, "by quit");
-	}
+	roster_batch(supervisor, drain_all);
+	keeper_wind_down(supervisor->keeper);
 	supervisor->quit_timer = loop_timer(supervisor->base, on_give_up, supervisor);
 	loop_arm(supervisor->quit_timer, GIVE_UP_MS);
 	loop_arm(supervisor->review, 0);

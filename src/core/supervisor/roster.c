@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/fault.h"
 #include "core/supervisor/logbook.h"
 #include "core/supervisor/peer.h"
 #include "store/catalog.h"
+#include "store/db.h"
 
 struct agent *roster_add(struct supervisor *supervisor, struct agent_info *info)
 {
@@ -68,6 +70,23 @@ void roster_save(struct agent *agent)
 	if (agent->unsaved && (!failed_before || agent->supervisor->shutdown_ns))
 		logbook_report(agent->supervisor, agent, "save", &err);
 	roster_publish(agent);
+}
+
+void roster_batch(struct supervisor *supervisor, void (*work)(struct supervisor *supervisor))
+{
+	const uint64_t stamp = supervisor->stamp;
+	struct agent *agent;
+	struct error err;
+	const bool is_batched = db_begin(supervisor->db, &err) == 0;
+
+	work(supervisor);
+	if (!is_batched || db_end(supervisor->db, fault_check("roster.batch", &err), &err) == 0)
+		return;
+	logbook_report(supervisor, NULL, "save", &err);
+	TAILQ_FOREACH (agent, &supervisor->agents, link) {
+		if (agent->stamp > stamp)
+			roster_save(agent);
+	}
 }
 
 void roster_set_state(struct agent *agent, enum agent_state state, const char *reason)

@@ -27,3 +27,7 @@ int roster_begin_session(struct supervisor *supervisor, struct error *err);
 void roster_end_session(struct supervisor *supervisor);
 /* What MSG_SESSION says. */
 void roster_describe_session(struct fields *out, const struct supervisor *supervisor);
+
+/* Does WORK in one transaction. If that fails, it is reported and the agents are saved one by one.
+ */
+void roster_batch(struct supervisor *supervisor, void (*work)(struct supervisor *supervisor));

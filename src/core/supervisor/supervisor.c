@@ -43,7 +43,13 @@ static void on_connection(LOOP_CALLBACK(context))
 
 static void on_child(LOOP_CALLBACK(context))
 {
-	reaper_collect(context);
+	struct supervisor *supervisor = context;
+
+	/* In a quit they end by the dozen. */
+	if (supervisor->shutdown_ns)
+		roster_batch(supervisor, reaper_collect);
+	else
+		reaper_collect(supervisor);
 }
 
 static void on_signal(evutil_socket_t number, UNUSED short what, void *context)

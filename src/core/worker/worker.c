@@ -184,6 +184,12 @@ int worker_main(void)
 	assemble(&worker);
 	event_base_dispatch(worker.base);
 	channel_flush(worker.channel, LAST_WORDS_MS);
+#ifndef __SANITIZE_ADDRESS__
+	/* A quit waits for every worker, and with no sandbox left the kernel frees the rest sooner.
+	 */
+	if (worker.halted && !worker.sandbox)
+		_exit(EXIT_SUCCESS);
+#endif
 	take_apart(&worker);
 	return EXIT_SUCCESS;
 }
